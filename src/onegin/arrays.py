@@ -1,0 +1,14 @@
+"""Names for the array types that pass between the layers."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+U8 = NDArray[np.uint8]
+U32 = NDArray[np.uint32]
+U64 = NDArray[np.uint64]
+I64 = NDArray[np.int64]
+F32 = NDArray[np.float32]
+F64 = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+# uint32, or uint64 where the values do not fit.
+Unsigned = NDArray[np.uint32] | NDArray[np.uint64]

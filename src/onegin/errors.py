@@ -1,0 +1,85 @@
+"""What Onegin raises and warns. A message gives the place, the cause and the way out."""
+
+import importlib
+import numbers
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+
+
+class OneginError(Exception):
+    """The base of every error about input."""
+
+
+class InputError(OneginError, ValueError):
+    """Text or a model that cannot be used as it is."""
+
+
+class OptionError(OneginError, ValueError):
+    """An option with a value that makes no sense: bad usage, on the command line."""
+
+
+class InputTypeError(OneginError, TypeError):
+    """An argument of the wrong type."""
+
+
+class FileError(OneginError, OSError):
+    """A file that cannot be read or written."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """A file or folder that does not exist."""
+
+
+class FilePermissionError(FileError, PermissionError):
+    """A file that this user may not read or write."""
+
+
+class MissingExtraError(OneginError, ImportError):
+    """An optional library that is not installed."""
+
+
+class OneginWarning(UserWarning):
+    """Input that was usable, but is probably not what the user meant."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, OneginWarning, stacklevel=2)
+
+
+@contextmanager
+def file_errors(path: str | os.PathLike[str], action: str) -> Iterator[None]:
+    """Name `path` and the `action` ("read", "write") in any error from the operating system."""
+    try:
+        yield
+    except (OneginError, BrokenPipeError):
+        raise
+    except OSError as error:
+        kinds = {FileNotFoundError: MissingFileError, PermissionError: FilePermissionError}
+        cause = str(error.strerror or error).rstrip(".")
+        advice = "Check the path." if type(error) is FileNotFoundError else ""
+        message = f"{os.fspath(path)}: cannot {action}: {cause[:1].lower()}{cause[1:]}. {advice}"
+        raise kinds.get(type(error), FileError)(message.strip()) from error
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a library that comes with one of the package's extras."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"this needs {module}, which is not installed. Install it with: "
+            f"pip install 'onegin[{extra}]' (in a checkout: pip install '.[{extra}]')"
+        ) from error
+
+
+def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:
+    """`value` as an int, or an error that names the option and its range."""
+    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
+        number = int(value)
+        if number >= least and (most is None or number <= most):
+            return number
+    span = f"of at least {least}" if most is None else f"from {least} to {most:,}"
+    raise OptionError(f"{name} must be a whole number {span}, not {value!r}.")

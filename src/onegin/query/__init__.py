@@ -1,0 +1,1 @@
+"""The backend protocol, and every query written once over it."""

@@ -1,0 +1,1 @@
+"""The backoff table: the one form of every fixed-order model."""
