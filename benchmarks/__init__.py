@@ -1,0 +1,1 @@
+"""Onegin against its peers. Run `python -m benchmarks --help`."""
