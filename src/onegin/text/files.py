@@ -1,0 +1,143 @@
+"""Paths to streams of bytes: folders, standard input, pipes and compression."""
+
+import io
+import os
+import select
+import stat
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from onegin.errors import FileError, InputError, OneginError, file_errors
+
+STANDARD_INPUT = "-"
+
+OnRead = Callable[[int], object]
+"""Is told how many more bytes were read from disk."""
+
+
+def source_name(path: str | os.PathLike[str]) -> str:
+    """What messages call `path`."""
+    return "standard input" if os.fspath(path) == STANDARD_INPUT else os.fspath(path)
+
+
+def list_files(path: str) -> list[str]:
+    """`path` itself, or the files below it in sorted order. Hidden ones are left out."""
+    if path == STANDARD_INPUT:
+        return [path]
+    if not path or "\0" in path:
+        raise InputError(f"{path!r} is not a file name. Give the path of a file or a folder.")
+    with file_errors(path, "read"):
+        if not stat.S_ISDIR(Path(path).stat().st_mode):
+            return [path]
+    files = list(_files_below(Path(path), above=()))
+    if not files:
+        raise InputError(f"{path}: this folder holds no files, hidden ones aside. Check the path.")
+    return files
+
+
+def _files_below(folder: Path, above: tuple[Path, ...]) -> Iterator[str]:
+    if (real := folder.resolve()) in above:  # A link that leads back up.
+        return
+    with file_errors(folder, "read"):
+        entries = sorted(folder.iterdir(), key=lambda entry: entry.name)
+    for entry in entries:
+        if entry.name.startswith("."):
+            continue
+        with file_errors(entry, "read"):
+            mode = entry.stat().st_mode
+        if stat.S_ISDIR(mode):
+            yield from _files_below(entry, (*above, real))
+        elif stat.S_ISREG(mode):
+            yield str(entry)
+
+
+def size_on_disk(path: str) -> int | None:
+    """The size of a regular file; None for a stream."""
+    if path == STANDARD_INPUT:
+        return None
+    with file_errors(path, "read"):
+        status = Path(path).stat()
+    return status.st_size if stat.S_ISREG(status.st_mode) else None
+
+
+@contextmanager
+def open_bytes(
+    path: str | os.PathLike[str], on_read: OnRead | None = None
+) -> Iterator[io.BufferedReader]:
+    """The decompressed content of a file, a pipe or "-". `read1` gives what has arrived."""
+    from xopen import xopen
+
+    name = source_name(path)
+    with ExitStack() as stack:
+        if os.fspath(path) != STANDARD_INPUT:
+            with file_errors(name, "read"):
+                file: BinaryIO = stack.enter_context(Path(path).open("rb"))
+        elif sys.stdin is None:
+            raise FileError("standard input is closed. Name a file to read.")
+        else:
+            file = sys.stdin.buffer
+        # This stream has no name, so xopen goes by the content and not by the suffix.
+        stored = io.BufferedReader(_Stored(cast(io.BufferedIOBase, file), name, on_read))
+        # With threads, xopen can take a cut-off file for a whole one.
+        content = stack.enter_context(xopen(stored, "rb", threads=0))
+        yield stored if content is stored else io.BufferedReader(_Decompressed(content, name))
+
+
+class _Stored(io.RawIOBase):
+    """A file's bytes as they are stored, counted as they pass."""
+
+    def __init__(self, file: io.BufferedIOBase, source: str, on_read: OnRead | None) -> None:
+        self._file = file
+        self._source = source
+        self._on_read = on_read
+        self._ended = False  # A terminal reports its end once, and would then wait again.
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        view = memoryview(buffer)
+        filled = 0
+        with file_errors(self._source, "read"):
+            while not self._ended and filled < len(view):
+                count = self._file.readinto1(view[filled:])
+                self._ended = not count
+                filled += count
+                # A pipe holds 64 kB, so a fast writer needs several reads to fill a block.
+                # A short read comes from a slow one, who may be waiting for an answer.
+                if count < 4096 or filled == len(view) or not self._more_is_coming():
+                    break
+        if self._on_read and filled:
+            self._on_read(filled)
+        return filled
+
+    def _more_is_coming(self) -> bool:
+        try:
+            return bool(select.select([self._file], [], [], 0.002)[0])
+        except (OSError, ValueError):  # Windows, or a stream in memory.
+            return False
+
+
+class _Decompressed(io.RawIOBase):
+    """A decompressor whose failures name the file."""
+
+    def __init__(self, stream: BinaryIO, source: str) -> None:
+        self._stream = cast(io.BufferedIOBase, stream)
+        self._source = source
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._stream.readinto(buffer)
+        except (OneginError, MemoryError):
+            raise
+        except Exception as error:  # Each of xopen's back ends has its own, with no common base.
+            fault = "cut off" if isinstance(error, EOFError) else "damaged"
+            raise InputError(
+                f"{self._source}: the compressed data is {fault}. Download or copy the file again."
+            ) from error

@@ -1,0 +1,86 @@
+"""Knowing a file by its first bytes, in order to refuse what is plainly not text."""
+
+import codecs
+import re
+
+from onegin.errors import InputError
+
+_SAMPLE_BYTES = 8192
+
+_MODELS = {
+    "an Onegin model": re.compile(rb'.{8}\{"__metadata__":', re.DOTALL),
+    "a KenLM binary model": re.compile(rb"mmap lm http"),
+}
+_CONTAINERS = {
+    "a PDF file": re.compile(rb"%PDF-\d\.\d"),
+    "a zip archive or an office document": re.compile(rb"PK\x03\x04"),
+    "a tar archive": re.compile(rb".{257}ustar(?:\x0000|  \x00)", re.DOTALL),
+    "a Parquet file": re.compile(rb"PAR1\x15"),
+}
+# The counts and then a first row, so that prose which quotes a header passes.
+_ARPA = re.compile(
+    rb"^[ \t]*\\data\\\s+(?:ngram[ \t]+\d+[ \t]*=[ \t]*\d+\s+)+\\1-grams:\s+-?(?:\d|inf)", re.M
+)
+# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
+_BOMS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
+# Control characters, but for white space and the escape that starts a terminal colour.
+_CONTROLS = bytes([*range(9), *range(14, 27)])
+
+
+def check_is_text(head: bytes, source: str, encoding: str) -> None:
+    """Refuse a file whose first bytes show a model, binary data or another encoding."""
+    head = head[:_SAMPLE_BYTES]
+    for kind, signature in _MODELS.items():
+        if signature.match(head):
+            raise _model_as_text(source, kind)
+    for kind, signature in _CONTAINERS.items():
+        if signature.match(head):
+            raise InputError(f"{source}: this is {kind}, not text. Extract its text first.")
+    wide = next((name for name, marks in _BOMS.items() if head.startswith(marks)), None)
+    if wide is None and not encoding.startswith(tuple(_BOMS)):
+        wide = _unmarked_utf16(head)
+        if wide is None and _is_binary(head):
+            raise InputError(f"{source}: this is a binary file, not text. Check the path.")
+    if wide and not encoding.startswith(wide):
+        raise InputError(
+            f"{source}: this is {wide.upper()} text, not {encoding.upper()}. "
+            f"Read it with --encoding {wide}."
+        )
+
+
+def check_is_not_arpa(text: bytes, source: str) -> None:
+    """Refuse decoded text that opens with an ARPA header, perhaps after some comments."""
+    if _ARPA.search(text, 0, _SAMPLE_BYTES):
+        raise _model_as_text(source, "an ARPA model")
+
+
+def _model_as_text(source: str, kind: str) -> InputError:
+    return InputError(
+        f"{source}: this is {kind}, not text. To combine models use `onegin mix`; "
+        "to change a model's format use `onegin convert`."
+    )
+
+
+def _count_controls(head: bytes) -> int:
+    return len(head) - len(head.translate(None, _CONTROLS))
+
+
+def _unmarked_utf16(head: bytes) -> str | None:
+    """In an alphabetic script, every other byte of UTF-16 is a small number."""
+    for name, high in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
+        if len(high) >= 4 and _count_controls(high) > 0.8 * len(high):
+            text = head.decode(name, errors="ignore")
+            if ("\n" in text or " " in text or "\r" in text) and "\0" not in text:
+                return name
+    return None
+
+
+def _is_binary(head: bytes) -> bool:
+    controls = _count_controls(head)
+    # Random bytes are 9% controls, and are never valid UTF-8. Valid text gets far more leeway.
+    if "\ufffd" in head.decode(errors="replace")[:-1]:
+        return controls >= 4 and controls > 0.04 * len(head)
+    return controls >= 16 and controls > 0.4 * len(head)
