@@ -1,0 +1,40 @@
+# Each target sets up what it needs in .venv. Stamp files there record what is already done.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+KERNELS := $(shell find src -name '*.pyx')
+HEADERS := $(shell find src -name '*.pxd' -o -name '*.pxi')
+
+.PHONY: demo test lint bench
+.NOTPARALLEL:
+
+demo: .venv/built
+	@$(BIN)/python -m onegin demo
+
+test: .venv/with-dev
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/with-dev .venv/with-bench
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy src benchmarks
+	$(BIN)/python -m mypy.stubtest $(subst /,.,$(KERNELS:src/%.pyx=%))
+	$(BIN)/cython-lint $(KERNELS) $(HEADERS)
+
+# For example: make bench ARGS="scoring --runs 5"
+bench: .venv/with-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/created:
+	$(PYTHON) -m venv .venv
+	@touch $@
+
+.venv/built: pyproject.toml setup.py $(KERNELS) $(HEADERS) | .venv/created
+	@echo "Compiling Onegin. This takes a few minutes, once."
+	$(PIP) --editable .
+	@touch $@
+
+# Asking for the version just installed adds an extra's packages without compiling again.
+.venv/with-%: .venv/built
+	$(PIP) "onegin[$*]==$$($(BIN)/python -c 'import onegin; print(onegin.__version__)')"
+	@touch $@
