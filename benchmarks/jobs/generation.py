@@ -1,0 +1,96 @@
+"""Sampling, against markovify, and the next word, against a loop over KenLM's vocabulary."""
+
+import heapq
+import random
+
+import onegin
+from benchmarks.agreement import close, same
+from benchmarks.corpus import read_lines
+from benchmarks.measure import call, in_turn
+from benchmarks.results import Row
+from benchmarks.workspace import Workspace
+
+SENTENCES = 50_000
+CONTEXTS = 100
+TOP = 10
+
+
+def generate(space: Workspace) -> list[Row]:
+    from markovify.chain import BEGIN, END, Chain
+
+    text = space.sample(space.train, 0.1)
+    model = onegin.train(text, 3, smoothing="mle")
+    chain = Chain([line.split() for line in read_lines(text)], state_size=2).compile()
+
+    def ours() -> list[str]:
+        return model.generate_many(SENTENCES, seed=0, max_tokens=100_000)
+
+    def theirs() -> list[str]:
+        random.seed(0)
+        return [" ".join(chain.walk()) for _ in range(SENTENCES)]
+
+    # The sides draw different sentences, so ours are held to what markovify's chain can make.
+    sentences = [sentence.split() for sentence in ours()]
+    made = {
+        trigram
+        for words in ([BEGIN, BEGIN, *sentence, END] for sentence in sentences)
+        for trigram in zip(words, words[1:], words[2:], strict=False)
+    }
+    possible = {(*state, word) for state, (words, _) in chain.model.items() for word in words}
+    same("trigrams that the text lacks", len(made - possible), 0)
+    our_tokens = sum(map(len, sentences))
+    their_tokens = sum(len(sentence.split()) for sentence in theirs())
+    our_run, their_run = in_turn(space.runs, lambda: call(ours), lambda: call(theirs))
+    return [
+        Row(
+            "`generate_many`, trigrams of a tenth of the corpus",
+            "ns a token",
+            our_run.seconds / our_tokens * 1e9,
+            "markovify, compiled",
+            their_run.seconds / their_tokens * 1e9,
+            min_ratio=5,
+        )
+    ]
+
+
+def predict(space: Workspace) -> list[Row]:
+    import kenlm
+
+    model, peer = onegin.load(space.model), kenlm.Model(str(space.kenlm_model))
+    vocabulary = [token for token in model.vocab if token != onegin.BOS]
+    pick = random.Random(0)
+    sentences = [words for line in read_lines(space.test) if len(words := line.split()) > 4]
+    contexts = [
+        words[: pick.randrange(4, len(words))][-4:] for words in pick.choices(sentences, k=CONTEXTS)
+    ]
+
+    def their_best(context: list[str]) -> list[float]:
+        state, after = kenlm.State(), kenlm.State()
+        peer.NullContextWrite(state)
+        for token in context:
+            peer.BaseScore(state, token, after)
+            state, after = after, state
+        score = peer.BaseScore
+        return heapq.nlargest(TOP, [score(state, token, after) for token in vocabulary])
+
+    for context in contexts:
+        predictions = model.predict(context, top=TOP)
+        same("number of predictions", len(predictions), TOP)
+        for prediction, score in zip(predictions, their_best(context), strict=True):
+            close(f"a probability after {context}", prediction.prob, 10**score, digits=3)
+    ours, theirs = in_turn(
+        space.runs,
+        lambda: call(lambda: [model.predict(context, top=TOP) for context in contexts]),
+        lambda: call(lambda: [their_best(context) for context in contexts]),
+    )
+    each = 1e6 / CONTEXTS
+    return [
+        Row(
+            f"`predict(top={TOP})` after held-out contexts",
+            "µs",
+            ours.seconds * each,
+            "`BaseScore` over the vocabulary",
+            theirs.seconds * each,
+            min_ratio=1000,
+        )
+    ]

@@ -1,0 +1,86 @@
+"""Scoring held-out text, against KenLM's probing model, its fastest."""
+
+from functools import partial
+
+import onegin
+from benchmarks import commands as run
+from benchmarks.agreement import close
+from benchmarks.corpus import count_tokens, read_lines
+from benchmarks.measure import call, in_turn
+from benchmarks.results import Row
+from benchmarks.workspace import Workspace
+
+COPIES = 5  # The test text has 2M tokens.
+
+
+def perplexity(space: Workspace) -> list[Row]:
+    text = space.text("repeated.txt", lambda: space.test.read_text(encoding="utf-8") * COPIES)
+    model, probing = space.model, space.kenlm_model
+    probing.read_bytes()  # Onegin's model was just written, so it is in the page cache too.
+    one, every, theirs = in_turn(
+        space.runs,
+        lambda: run.evaluate(model, text, "--threads", 1),
+        lambda: run.evaluate(model, text),
+        lambda: run.query(probing, text),
+    )
+    for ours in (one, every):
+        close("perplexity", run.eval_perplexity(ours), run.query_perplexity(theirs))
+    job = f"perplexity of {count_tokens(text) / 1e6:.2g}M tokens (held-out text, {COPIES} times)"
+    return [
+        Row(f"{job}, one thread", "s", one.seconds, "`query`", theirs.seconds, min_ratio=2),
+        Row(f"{job}, all cores", "s", every.seconds, "`query`", theirs.seconds, min_ratio=3.5),
+    ]
+
+
+def score_loop(space: Workspace) -> list[Row]:
+    import kenlm
+
+    lines = read_lines(space.test)
+    model, peer = onegin.load(space.model), kenlm.Model(str(space.kenlm_model))
+    # This first pass also maps in the pages that the timed ones read.
+    close("total log10 probability", sum(map(model.score, lines)), sum(map(peer.score, lines)))
+    ours, theirs = in_turn(
+        space.runs,
+        lambda: call(lambda: [model.score(line) for line in lines]),
+        lambda: call(lambda: [peer.score(line) for line in lines]),
+    )
+    each = 1e6 / len(lines)
+    return [
+        Row(
+            "a Python loop of `model.score(line)`",
+            "µs a line",
+            ours.seconds * each,
+            "`kenlm.Model.score`",
+            theirs.seconds * each,
+            min_ratio=1.2,
+        )
+    ]
+
+
+def opening(space: Workspace) -> list[Row]:
+    """Imports are done and the file is in the page cache. KenLM maps its file lazily."""
+    import kenlm
+
+    sentence = "The function returns a list of the words in the file ."
+    config = kenlm.Config()
+    config.load_method = kenlm.LoadMethod.LAZY
+    model, probing = space.model, str(space.kenlm_model)
+
+    def ours() -> float:
+        return onegin.load(model).score(sentence)
+
+    def theirs() -> float:
+        return float(kenlm.Model(probing, config).score(sentence))
+
+    close("the sentence's score", ours(), theirs(), digits=4)
+    our_run, their_run = in_turn(space.runs, partial(call, ours), partial(call, theirs))
+    return [
+        Row(
+            f"opening a {model.stat().st_size / 1e6:.0f} MB model and scoring one sentence",
+            "ms",
+            our_run.seconds * 1e3,
+            "`kenlm.Model`, lazy",
+            their_run.seconds * 1e3,
+            limit=20,
+        )
+    ]
