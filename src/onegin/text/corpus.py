@@ -12,10 +12,12 @@ from typing import cast
 
 from onegin.errors import InputError, InputTypeError, MissingFileError, OptionError, warn
 from onegin.text.block import Block
+from onegin.text.documents import prose_blocks, record_block
 from onegin.text.files import OnRead, list_files, open_bytes, size_on_disk, source_name
 from onegin.text.iterables import IterableCorpus
 from onegin.text.lines import line_blocks, whole_lines
 from onegin.text.recognize import check_is_not_arpa
+from onegin.text.records import check_is_not_records, read_records
 
 SPLITS = ("lines", "sentences")
 ERRORS = ("strict", "replace", "ignore", "backslashreplace")
@@ -57,7 +59,12 @@ class Corpus:
                 return
             check_is_not_arpa(first.text, source)
             blocks = chain([first], blocks)
-            yield from blocks
+            if self.field is not None:
+                for records in read_records(blocks, source, self.field):
+                    yield record_block(records, source, self.split, self.errors)
+                return
+            check_is_not_records(first)
+            yield from prose_blocks(blocks, source) if self.split == "sentences" else blocks
 
     def __iter__(self) -> Iterator[str]:
         for sentence in chain.from_iterable(whole_lines(self.blocks())):

@@ -74,16 +74,19 @@ def open_bytes(
     with ExitStack() as stack:
         if os.fspath(path) != STANDARD_INPUT:
             with file_errors(name, "read"):
-                file: BinaryIO = stack.enter_context(Path(path).open("rb"))
+                file: io.BufferedIOBase = stack.enter_context(Path(path).open("rb"))
         elif sys.stdin is None:
             raise FileError("standard input is closed. Name a file to read.")
         else:
-            file = sys.stdin.buffer
+            file = cast(io.BufferedIOBase, sys.stdin.buffer)
         # This stream has no name, so xopen goes by the content and not by the suffix.
-        stored = io.BufferedReader(_Stored(cast(io.BufferedIOBase, file), name, on_read))
+        stored: io.BufferedReader = io.BufferedReader(_Stored(file, name, on_read))
         # With threads, xopen can take a cut-off file for a whole one.
         content = stack.enter_context(xopen(stored, "rb", threads=0))
-        yield stored if content is stored else io.BufferedReader(_Decompressed(content, name))
+        if content is stored:
+            yield stored
+        else:
+            yield io.BufferedReader(_Decompressed(content, name))
 
 
 class _Stored(io.RawIOBase):
@@ -103,7 +106,10 @@ class _Stored(io.RawIOBase):
         filled = 0
         with file_errors(self._source, "read"):
             while not self._ended and filled < len(view):
-                count = self._file.readinto1(view[filled:])
+                # Not readinto1, which can wait for more while it holds bytes to give.
+                data = self._file.read1(len(view) - filled)
+                count = len(data)
+                view[filled : filled + count] = data
                 self._ended = not count
                 filled += count
                 # A pipe holds 64 kB, so a fast writer needs several reads to fill a block.

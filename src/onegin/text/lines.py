@@ -11,6 +11,7 @@ from itertools import chain
 import numpy as np
 
 from onegin.errors import InputError
+from onegin.text._lines import has_bom, valid_utf8_length, with_line_feeds
 from onegin.text.block import Block
 from onegin.text.recognize import check_is_text
 
@@ -18,8 +19,7 @@ BLOCK_BYTES = 1 << 20
 # Text with no space for this long is cut between two characters.
 UNBROKEN_BYTES = 4 << 20
 
-_BOM = codecs.BOM_UTF8
-_BOMS_AFTER_LINE_END = re.compile(b"\n(?:%b)+" % _BOM)
+_BOMS_AFTER_LINE_END = re.compile(b"\n(?:%b)+" % codecs.BOM_UTF8)
 
 
 def line_blocks(
@@ -70,8 +70,9 @@ def _as_utf8(chunks: Iterable[bytes], encoding: str, errors: str) -> Iterator[by
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     for chunk in chunks:
         held, state = decoder.getstate()
-        if encoding == "utf-8" and not held and chunk.isascii():
-            yield chunk
+        if encoding == "utf-8" and (end := valid_utf8_length(data := held + chunk)) >= 0:
+            decoder.setstate((data[end:], state))
+            yield data[:end]
             continue
         try:
             text = decoder.decode(chunk)
@@ -79,11 +80,7 @@ def _as_utf8(chunks: Iterable[bytes], encoding: str, errors: str) -> Iterator[by
             decoder.setstate((b"", state))
             yield decoder.decode(error.object[: error.start]).encode()
             raise
-        if encoding == "utf-8" and errors == "strict":
-            # The bytes are now known to be valid, which saves encoding them again.
-            yield (held + chunk)[: -len(decoder.getstate()[0]) or None]
-        else:
-            yield text.encode()
+        yield text.encode()
     yield decoder.decode(b"", final=True).encode()
 
 
@@ -104,9 +101,8 @@ def _plain_line_ends(chunks: Iterable[bytes]) -> Iterator[bytes]:
             chunk = chunk.removeprefix(b"\n")
         after_cr = chunk.endswith(b"\r")
         if b"\r" in chunk:
-            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        # The search for one byte is far faster, and nearly always settles it.
-        if _BOM[:1] in chunk and _BOM in chunk:
+            chunk = with_line_feeds(chunk)
+        if has_bom(chunk):
             lead = b"\n" if at_line_start else b""
             chunk = _BOMS_AFTER_LINE_END.sub(b"\n", lead + chunk)[len(lead) :]
         if chunk:
