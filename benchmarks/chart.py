@@ -24,9 +24,11 @@ def draw(rows: list[Row], path: Path) -> None:
     axes.barh(labels, [ratio - 1 for ratio in ratios], left=1, height=0.6, color="#3b7dbf")
     axes.scatter(targets, labels, marker="|", s=350, color="#222222", label="target", zorder=3)
     for place, ratio in enumerate(ratios):
-        axes.text(max(ratio, targets[place]) * 1.08, place, f"{figure(ratio)}×", va="center")
+        axes.text(
+            1.01, place, f"{figure(ratio)}×", va="center", transform=axes.get_yaxis_transform()
+        )
     axes.set_xscale("log")
-    axes.set_xlim(min(1, *ratios), 2.5 * max(*ratios, *targets))
+    axes.set_xlim(min(1, *ratios), 1.2 * max(*ratios, *targets))
     axes.set_xlabel("times as fast as the peer (log scale)")
     axes.xaxis.set_major_formatter("{x:,g}×")
     axes.tick_params(which="minor", labelbottom=False)

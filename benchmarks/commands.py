@@ -10,7 +10,8 @@ from benchmarks.measure import Run, process
 from benchmarks.peers import kenlm_folder
 
 ORDER = 5
-# KenLM's fastest settings on the benchmark corpus.
+# The fastest of a few tries on the benchmark corpus. From -S 500M to 6G, and between the write
+# methods, times differ by a few percent. A trie takes twice as long to build as a probing model.
 LMPLZ_MEMORY = "2G"
 WRITE_METHOD = "after"
 LOAD_METHOD = "populate"
