@@ -81,6 +81,10 @@ def test_the_validator_agrees_with_python(before):
             assert valid_utf8_length(data) == expected, data
 
 
+def test_many_blank_lines_are_counted():
+    assert [block.lines for block in blocks_of(b"\n" * 2500, 1000)] == [1, 1001, 2001]
+
+
 def test_a_long_line_is_cut_before_a_space_and_warned_of_once(tmp_path):
     line = "voilà\xa0   un  mot " * 250_000
     (path := tmp_path / "a.txt").write_bytes(f"first\n{line}".encode())

@@ -107,3 +107,18 @@ def with_line_feeds(bytes data not None):
                 out[size] = c"\n"
                 size += 1
     return result[:size]
+
+
+def count_lines(bytes data not None):
+    """The number of line feeds in `data`."""
+    cdef const char* text = PyBytes_AS_STRING(data)
+    cdef Py_ssize_t size = len(data), start = 0, total = 0, i
+    cdef uint8_t count
+    with nogil:
+        while start < size:
+            count = 0  # One byte wide, so that the compiler can count 16 places at once.
+            for i in range(start, min(start + 240, size)):
+                count += text[i] == c"\n"
+            total += count
+            start += 240
+    return total

@@ -89,6 +89,14 @@ def open_bytes(
             yield io.BufferedReader(_Decompressed(content, name))
 
 
+def _is_regular(file: io.BufferedIOBase) -> bool:
+    # Not `seekable`, which is true of pipes on Windows and of terminals on macOS.
+    try:
+        return stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+    except OSError:  # A stream in memory.
+        return False
+
+
 class _Stored(io.RawIOBase):
     """A file's bytes as they are stored, counted as they pass."""
 
@@ -96,28 +104,34 @@ class _Stored(io.RawIOBase):
         self._file = file
         self._source = source
         self._on_read = on_read
+        self._is_on_disk = _is_regular(file)
         self._ended = False  # A terminal reports its end once, and would then wait again.
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        view = memoryview(buffer)
-        filled = 0
         with file_errors(self._source, "read"):
-            while not self._ended and filled < len(view):
-                # Not readinto1, which can wait for more while it holds bytes to give.
-                data = self._file.read1(len(view) - filled)
-                count = len(data)
-                view[filled : filled + count] = data
-                self._ended = not count
-                filled += count
-                # A pipe holds 64 kB, so a fast writer needs several reads to fill a block.
-                # A short read comes from a slow one, who may be waiting for an answer.
-                if count < 4096 or filled == len(view) or not self._more_is_coming():
-                    break
+            if self._is_on_disk:
+                filled = self._file.readinto(buffer)
+            else:
+                filled = self._take_arrived(memoryview(buffer))
         if self._on_read and filled:
             self._on_read(filled)
+        return filled
+
+    def _take_arrived(self, view: memoryview) -> int:
+        filled = 0
+        while not self._ended and filled < len(view):
+            # Not readinto1, which can wait for more while it holds bytes to give.
+            data = self._file.read1(len(view) - filled)
+            view[filled : filled + len(data)] = data
+            filled += len(data)
+            self._ended = not data
+            # A pipe holds 64 kB, so a fast writer needs several reads to fill a block.
+            # A short read comes from a slow one, who may be waiting for an answer.
+            if len(data) < 4096 or not self._more_is_coming():
+                break
         return filled
 
     def _more_is_coming(self) -> bool:

@@ -8,10 +8,8 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 
-import numpy as np
-
 from onegin.errors import InputError
-from onegin.text._lines import has_bom, valid_utf8_length, with_line_feeds
+from onegin.text._lines import count_lines, has_bom, valid_utf8_length, with_line_feeds
 from onegin.text.block import Block
 from onegin.text.recognize import check_is_text
 
@@ -58,11 +56,6 @@ def whole_lines(blocks: Iterable[Block]) -> Iterator[list[str]]:
         if not block.unfinished:
             yield b"".join(parts).decode().split("\n")[:-1]
             parts.clear()
-
-
-def count_lines(text: bytes) -> int:
-    # Several times as fast as bytes.count, and it releases the GIL.
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 
 def _as_utf8(chunks: Iterable[bytes], encoding: str, errors: str) -> Iterator[bytes]:
