@@ -19,7 +19,7 @@ lint: .venv/with-dev .venv/with-bench
 	$(BIN)/ruff format --check
 	$(BIN)/mypy src benchmarks
 	$(BIN)/python -m mypy.stubtest $(subst /,.,$(KERNELS:src/%.pyx=%))
-	$(BIN)/cython-lint $(KERNELS) $(HEADERS)
+	PATH="$(BIN):$$PATH" cython-lint $(KERNELS) $(HEADERS)
 
 # For example: make bench ARGS="scoring --runs 5"
 bench: .venv/with-bench
