@@ -14,6 +14,7 @@ DIRECTIVES = {
     "initializedcheck": CHECKED,
     "wraparound": False,
     "cdivision": True,
+    "autotestdict": False,
 }
 # Given here because a CFLAGS variable replaces Python's own -O3. Fused multiply-adds would make
 # results depend on the processor.

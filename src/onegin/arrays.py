@@ -1,5 +1,7 @@
 """Names for the array types that pass between the layers."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,4 +13,4 @@ F32 = NDArray[np.float32]
 F64 = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 # uint32, or uint64 where the values do not fit.
-Unsigned = NDArray[np.uint32] | NDArray[np.uint64]
+Unsigned = NDArray[np.unsignedinteger[Any]]

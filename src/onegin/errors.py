@@ -1,12 +1,14 @@
 """What Onegin raises and warns. A message gives the place, the cause and the way out."""
 
 import importlib
+import inspect
 import numbers
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
+from typing import cast
 
 
 class OneginError(Exception):
@@ -46,7 +48,11 @@ class OneginWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, OneginWarning, stacklevel=2)
+    """Warn at the line of the user's program that called into the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("onegin."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, OneginWarning, stacklevel=level)
 
 
 @contextmanager
@@ -73,6 +79,17 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"this needs {module}, which is not installed. Install it with: "
             f"pip install 'onegin[{extra}]' (in a checkout: pip install '.[{extra}]')"
         ) from error
+
+
+def real_number(name: str, value: object, wanted: str, accepts: Callable[[float], bool]) -> float:
+    """`value` as a finite float that `accepts` takes, or an error that says what is `wanted`."""
+    if (
+        isinstance(value, numbers.Real)
+        and -1e300 < cast(float, value) < 1e300
+        and accepts(float(value))
+    ):
+        return float(value)
+    raise OptionError(f"{name} must be a number {wanted}, not {value!r}.")
 
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:

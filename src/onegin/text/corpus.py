@@ -72,6 +72,10 @@ class Corpus:
                 yield sentence
 
 
+AnyCorpus = Corpus | IterableCorpus
+CorpusLike = str | os.PathLike[str] | Corpus | Iterable[str | Iterable[str] | os.PathLike[str]]
+
+
 def read(
     *paths: str | os.PathLike[str],
     encoding: str = "utf-8",
@@ -103,7 +107,7 @@ def read(
     return Corpus(files, name, total, encoding, errors, split, field, bool(keep_empty))
 
 
-def as_corpus(corpus: object) -> Corpus | IterableCorpus:
+def as_corpus(corpus: object) -> AnyCorpus:
     """A path, a Corpus or an iterable of sentences, as something that gives blocks."""
     if isinstance(corpus, Corpus | IterableCorpus):
         return corpus

@@ -1,0 +1,3 @@
+from onegin.cli import main
+
+main()

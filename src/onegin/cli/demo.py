@@ -1,0 +1,112 @@
+"""`onegin demo`: a guided run that needs no file."""
+
+import random
+import re
+import string
+import time
+import warnings
+from collections.abc import Callable, Iterator
+
+import click
+
+from onegin.cli import options
+from onegin.cli.report import note, printable
+from onegin.errors import InputError
+from onegin.model import Model
+from onegin.output import refuse_overwriting, replacing
+from onegin.text.corpus import Corpus
+from onegin.text.tokenizer import Tokenizer
+from onegin.training import train
+
+_HELD_BACK = 10  # one sentence in this many
+_PROSE = re.compile(r"[A-Z][A-Za-z0-9 ,;:'’-]+\.")
+
+
+def builtin_text() -> list[str]:
+    """The plain English sentences of Python's language reference, each once."""
+    from pydoc_data.topics import topics
+
+    def sentences() -> Iterator[str]:
+        for name in sorted(topics):
+            for paragraph in re.split(r"\n\s*\n", topics[name]):
+                plain = " ".join(re.sub(r'[*"]|\(\)', "", paragraph).split())
+                yield from re.split(r"(?<=\.) (?=[A-Z])", plain)
+
+    return list(dict.fromkeys(s for s in sentences() if _PROSE.fullmatch(s) and s.count(" ") > 3))
+
+
+@click.command()
+@click.argument("file", required=False)
+@click.option(
+    "--save-text", metavar="FILE", help="Only write the built-in text, a sentence a line."
+)
+@options.with_reader
+def demo(file: str | None, save_text: str | None, reader: Callable[..., Corpus]) -> None:
+    """Train, measure, score and generate, on FILE or on Python's own reference."""
+    if save_text is not None:
+        refuse_overwriting(save_text, [file] if file else [])
+        with replacing(save_text) as stream:
+            stream.writelines(f"{sentence}\n".encode() for sentence in builtin_text())
+        note(f"Wrote {save_text}. Next: onegin train {save_text} -o model.onegin --tokenizer words")
+        return
+    sentences = builtin_text() if file is None else list(reader(file))
+    if len(sentences) < _HELD_BACK:
+        raise InputError(
+            f"{file}: the demo needs at least {_HELD_BACK} sentences, and this has "
+            f"{len(sentences)}. For running prose, add --split sentences."
+        )
+    held_back = sentences[_HELD_BACK - 1 :: _HELD_BACK]
+    del sentences[_HELD_BACK - 1 :: _HELD_BACK]
+    with warnings.catch_warnings(action="ignore"):
+        models = _train(sentences, file or "Python's language reference")
+        _measure(models, held_back)
+        _rank(models[-1], held_back)
+        _generate(models[-1])
+    print("\nNow with your own text:\n")
+    print("    onegin train book.txt -o book.onegin --tokenizer words --split sentences")
+    print("    onegin generate book.onegin --count 5")
+
+
+def _heading(text: str) -> None:
+    click.secho(f"\n{printable(text)}\n", bold=True)
+
+
+def _train(sentences: list[str], name: str) -> list[Model]:
+    _heading(f"1. Train on {name}")
+    started = time.monotonic()
+    models = [train(sentences, order, tokenizer=Tokenizer("words")) for order in (1, 2, 3)]
+    print(
+        f"   Three models from {len(sentences):,} sentences in {time.monotonic() - started:.2f} s."
+        f" One sentence in {_HELD_BACK} is held back."
+    )
+    return models
+
+
+def _measure(models: list[Model], held_back: list[str]) -> None:
+    _heading("2. Measure perplexity on the sentences held back (lower is better)")
+    for model in models:
+        result = model.evaluate(held_back)
+        print(
+            f"   order {model.order}: perplexity {result.perplexity:7.1f}"
+            f"   ({result.oov:,} of {result.tokens:,} tokens unknown)"
+        )
+
+
+def _rank(model: Model, held_back: list[str]) -> None:
+    _heading("3. Score a held-back sentence, its shuffled words, and gibberish")
+    chance = random.Random(1913)
+
+    def awkwardness(tokens: list[str]) -> tuple[bool, int]:
+        return not all(token in model.vocab for token in tokens), abs(len(tokens) - 10)
+
+    tokens = min(map(model.tokenizer.tokenize, held_back), key=awkwardness)
+    gibberish = ["".join(chance.choices(string.ascii_lowercase, k=5)) for _ in tokens]
+    print("   log10 p   sentence")
+    for words in (tokens, chance.sample(tokens, len(tokens)), gibberish):
+        print(f"   {model.score(words):7.1f}   {printable(model.tokenizer.detokenize(words))}")
+
+
+def _generate(model: Model) -> None:
+    _heading("4. Generate")
+    for sentence in model.generate_many(4, seed=1913, temperature=0.7, min_tokens=1, max_tokens=60):
+        print(f"   {printable(sentence)}")

@@ -1,0 +1,108 @@
+"""Groups of options that several commands share. Each hands its command one ready object."""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from onegin.cli.report import note
+from onegin.loading import load
+from onegin.text.corpus import ERRORS, SPLITS, Corpus, read
+from onegin.text.tokenizer import Tokenizer
+
+Command = Callable[..., None]
+
+json_option = click.option("--json", "json", is_flag=True, help="Print JSON.")
+threads_option = click.option(
+    "--threads", type=int, metavar="N", help="Threads to use. [default: every core]"
+)
+output_option = click.option(
+    "-o", "--output", required=True, metavar="FILE", help="Where to write."
+)
+
+_READING = {
+    "encoding": click.option(
+        "--encoding",
+        default="utf-8",
+        metavar="NAME",
+        show_default=True,
+        help="The text's encoding.",
+    ),
+    "errors": click.option(
+        "--errors",
+        type=click.Choice(ERRORS),
+        default="strict",
+        help="What to do with bytes that are invalid in it.",
+    ),
+    "split": click.option(
+        "--split",
+        type=click.Choice(SPLITS),
+        default="lines",
+        help="One sentence a line, or running prose.",
+    ),
+    "field": click.option(
+        "--field", metavar="NAME", help="The text's key or column in JSON Lines or CSV."
+    ),
+    "keep_empty": click.option(
+        "--keep-empty", is_flag=True, help="Count a blank line as a sentence."
+    ),
+}
+_TOKENIZING = (
+    click.option(
+        "--tokenizer",
+        metavar="KIND",
+        help="whitespace, ascii-whitespace, words, chars, or the path of a tokenizer.json "
+        "or a SentencePiece model.",
+    ),
+    click.option("--lowercase", is_flag=True, help="Lower-case the text."),
+    click.option("--punctuation/--no-punctuation", default=True, help="Keep or drop punctuation."),
+)
+
+
+def _decorated(command: Command, decorators: Any) -> Command:
+    for decorator in reversed(list(decorators)):
+        command = decorator(command)
+    return command
+
+
+def with_reader(command: Command) -> Command:
+    """Gives `reader`, which is `read` with the user's options; no paths mean standard input."""
+
+    @functools.wraps(command)
+    def wrapped(**options: Any) -> None:
+        chosen = {name: options.pop(name) for name in _READING}
+
+        def reader(*paths: str) -> Corpus:
+            if not paths and sys.stdin is not None and sys.stdin.isatty():
+                note("Reading standard input. End it with Ctrl-D, or name a file instead.")
+            return read(*paths or ["-"], **chosen)
+
+        command(reader=reader, **options)
+
+    return _decorated(wrapped, _READING.values())
+
+
+def with_tokenizer(command: Command) -> Command:
+    """Gives `tokenizer`, or None if the user chose nothing."""
+
+    @functools.wraps(command)
+    def wrapped(tokenizer: str | None, lowercase: bool, punctuation: bool, **options: Any) -> None:
+        chosen = None
+        if tokenizer is not None or lowercase or not punctuation:
+            kind = "whitespace" if tokenizer is None else tokenizer
+            chosen = Tokenizer(kind, lowercase=lowercase, punctuation=punctuation)
+        command(tokenizer=chosen, **options)
+
+    return _decorated(wrapped, _TOKENIZING)
+
+
+def with_model(command: Command) -> Command:
+    """Takes the argument MODEL, and gives `model`. Tokenizer options replace the model's own."""
+
+    @functools.wraps(command)
+    def wrapped(model: str, tokenizer: Tokenizer | None, **options: Any) -> None:
+        command(model=load(model, tokenizer=tokenizer), **options)
+
+    return click.argument("model")(with_tokenizer(wrapped))

@@ -1,0 +1,93 @@
+"""The `onegin` program: finds the command, and turns every way of ending into an exit status."""
+
+import importlib
+import io
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from onegin import __version__
+from onegin.cli.report import note
+from onegin.errors import OneginError, OptionError
+from onegin.progress import shown
+
+# Each command's module, in the order that --help lists them. Only the one that runs is imported.
+COMMANDS = {
+    "demo": "demo",
+    "train": "training",
+    "eval": "scoring",
+    "score": "scoring",
+    "generate": "writing",
+    "predict": "writing",
+    "complete": "writing",
+    "explain": "explaining",
+    "info": "files",
+    "convert": "files",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        members = vars(importlib.import_module(f"onegin.cli.{COMMANDS[cmd_name]}")).values()
+        return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="onegin")
+def onegin() -> None:
+    """N-gram language models: train, score, predict, generate and explain.
+
+    New here? Try `onegin demo`.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # As an exception, this lets partial and temporary files be removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+    sys.exit(_status(list(sys.argv[1:] if arguments is None else arguments)))
+
+
+def _status(arguments: list[str]) -> int:
+    try:
+        try:
+            with shown(), onegin.make_context("onegin", arguments or ["--help"]) as context:
+                onegin.invoke(context)
+        finally:
+            sys.stdout.flush()
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "onegin"
+        return _failed(f"{error.format_message().rstrip('.')}. See `{command} --help`.", 2)
+    except OneginError as error:
+        return _failed(str(error), 2 if isinstance(error, OptionError) else 1)
+    except MemoryError:
+        return _failed("out of memory. Use less text or a lower order.", 1)
+    except KeyboardInterrupt:
+        return 130
+    except OSError as error:
+        # Otherwise Python tries the same stream again on its way out, and complains.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 141
+        return _failed(f"{error.filename or 'standard output'}: {error.strerror or error}.", 1)
+    return 0
+
+
+def _failed(message: str, status: int) -> int:
+    note(f"error: {message}")
+    return status

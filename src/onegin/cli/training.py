@@ -1,0 +1,90 @@
+"""`onegin train`."""
+
+import re
+import time
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from onegin import training
+from onegin.cli import options
+from onegin.cli.report import as_json, counted, note
+from onegin.estimate.methods import DEFAULT, METHODS
+from onegin.model import FORMATS
+from onegin.output import check_writable, refuse_overwriting
+from onegin.parallel import thread_count
+from onegin.text.corpus import Corpus
+
+
+class _SpacedCutoffs(click.Command):
+    """Takes `--prune 0 1 1`, as lmplz does, as well as `--prune 0,1,1`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        joined: list[str] = []
+        for argument in args:
+            if joined[-2:-1] == ["--prune"] and re.fullmatch(r"\d+,?", argument):
+                joined[-1] += f",{argument}"
+            else:
+                joined.append(argument)
+        return super().parse_args(ctx, joined)
+
+
+def _cutoffs(text: str) -> list[int]:
+    try:
+        return [int(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of counts, such as 0,1,1") from None
+
+
+@click.command(cls=_SpacedCutoffs)
+@click.argument("files", nargs=-1)
+@click.option("-o", "--output", required=True, metavar="MODEL", help="Where to write the model.")
+@click.option("-n", "--order", type=int, metavar="N", help="The longest n-gram. [default: 3]")
+@click.option(
+    "--smoothing",
+    default=DEFAULT,
+    metavar="METHOD",
+    help=f"{', '.join(METHODS)}. The first is the default.",
+)
+@click.option("-k", "--k", type=float, help="What add-k adds to each count. [default: 1]")
+@click.option(
+    "--interpolate/--no-interpolate",
+    default=None,
+    help="The interpolated or the backoff form of the method.",
+)
+@click.option("--tune", metavar="FILE", help="Held-out text, for the weights of jelinek-mercer.")
+@click.option(
+    "--prune",
+    type=_cutoffs,
+    default="",
+    metavar="COUNTS",
+    help="By order, drop n-grams seen this often or less, as in 0,1,1. The last repeats.",
+)
+@click.option("--min-count", type=int, default=1, metavar="N", help="Rarer words become <unk>.")
+@click.option("--max-vocab", type=int, metavar="N", help="Keep only this many words.")
+@click.option("--vocab", metavar="FILE", help="A fixed vocabulary, one word a line.")
+@options.with_tokenizer
+@options.with_reader
+@click.option("--format", type=click.Choice(FORMATS), help="[default: arpa if MODEL is named so]")
+@options.threads_option
+@options.json_option
+def train(
+    files: tuple[str, ...], output: str, reader: Callable[..., Corpus], tune: str | None,
+    format: str | None, json: bool, **settings: Any,
+) -> None:  # fmt: skip
+    """Train a model on FILES, folders or standard input."""
+    started = time.monotonic()
+    corpus = reader(*files)
+    check_writable(output)
+    refuse_overwriting(output, corpus.files)
+    model = training.train(corpus, tune=None if tune is None else reader(tune), **settings)
+    model._save(output, format, thread_count(settings["threads"]))
+    record = model._training
+    note(
+        f"{output}: order {model.order}, {counted(sum(model._backend.sizes), 'n-gram')} and a "
+        f"vocabulary of {len(model.vocab):,}, from {counted(record['tokens'], 'token')} in "
+        f"{counted(record['sentences'], 'sentence')} ({time.monotonic() - started:.1f} s)"
+    )
+    if json:
+        print(as_json(model.info()))

@@ -1,0 +1,149 @@
+"""Counting n-grams by sorting positions, with no hash table of n-grams.
+
+Positions in the text are first grouped by their token. For each further order k, every group of
+equal (k-1)-grams is sorted by the (k-1)-gram that starts one token later. Each run of equal keys
+is then a k-gram, already in trie order, and its key is the link to its suffix.
+"""
+
+import itertools
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from onegin.arrays import I64, U32
+from onegin.errors import InputError
+from onegin.estimate import _counting
+from onegin.parallel import in_order, run_all, spans
+from onegin.progress import stage
+from onegin.text import _ids
+from onegin.text.ids import EOS_ID
+
+MAX_TOKENS = 2**32 - 2
+_BATCH = 1 << 17  # positions sorted in one task: few enough to stay in cache between the passes
+_MERGE_SLOT_BITS = 22
+
+
+def _none() -> U32:
+    return np.zeros(0, np.uint32)
+
+
+@dataclass
+class CountLevel:
+    """The n-grams of one order, sorted by context and then by last token."""
+
+    word: U32  # the last token
+    count: U32
+    link: U32  # the n-gram without its first token, in the order below; all 0 for unigrams
+    children: U32 = field(default_factory=_none)  # as in a table's Level; empty at the top order
+
+
+@dataclass
+class _Positions:
+    """What is sorted: the text's positions, or items that each stand for several of them."""
+
+    ngram: U32  # the n-gram that starts here, at the order last counted; at first, the token
+    following: U32 | None = None  # the item one token later; None where that is the next one
+    weights: U32 | None = None
+
+
+@dataclass
+class _Batch:
+    """Whole groups of positions, which one task sorts."""
+
+    positions: U32
+    groups: U32  # for each position, the n-gram that starts there
+    keys: U32
+
+
+def count_ngrams(ids: U32, unigram_counts: I64, order: int, threads: int) -> list[CountLevel]:
+    """Count every n-gram up to `order` in whole sentences. Overwrites `ids`."""
+    if len(ids) > MAX_TOKENS:
+        raise InputError(
+            f"{len(ids):,} tokens are more than the {MAX_TOKENS:,} that fit in memory."
+        )
+    size = len(unigram_counts)
+    words = np.arange(size, dtype=np.uint32)
+    levels = [CountLevel(words, unigram_counts.astype(np.uint32), np.zeros(size, np.uint32))]
+    if order == 1:
+        return levels
+    with stage("Counting", order) as advance:
+        repetitive = _mostly_repeats(unigram_counts, order)
+        items = _merged(ids, order, threads) if repetitive else _Positions(ids)
+        batches = _group_by_token(items.ngram, size, threads)
+        while len(levels) < order:
+            advance(1)
+            levels.append(_next_order(items, batches, levels[-1], len(levels) + 1 < order, threads))
+    return levels
+
+
+def _mostly_repeats(unigram_counts: I64, order: int) -> bool:
+    """Whether the text is like characters: nearly all of it in a few symbols, at a low order."""
+    common = min(256, 2 ** (64 // order) - 1)
+    return common > EOS_ID and bool(unigram_counts[:common].sum() > 0.98 * unigram_counts.sum())
+
+
+def _merged(ids: U32, order: int, threads: int) -> _Positions:
+    """One weighted item for each different window of `order` tokens, or nearly so."""
+    cuts = {0, len(ids)}
+    for span in spans(len(ids), max(len(ids) // threads + 1, _BATCH))[1:]:
+        ends = np.flatnonzero(ids[span][:_BATCH] == EOS_ID)
+        cuts.update(span.start + 1 + ends[:1])
+    slot_bits = min(_MERGE_SLOT_BITS, len(ids).bit_length())
+
+    def merge(cut: tuple[int, int]) -> tuple[U32, U32, U32]:
+        return _counting.merge_windows(ids[slice(*cut)], order, slot_bits)
+
+    parts = list(in_order(merge, itertools.pairwise(sorted(cuts)), threads))
+    first = 0
+    for _, following, _ in parts:
+        following += first
+        first += len(following)
+    return _Positions(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _group_by_token(tokens: U32, vocab_size: int, threads: int) -> list[_Batch]:
+    parts = spans(len(tokens), max(len(tokens) // min(threads, 8) + 1, _BATCH))
+    tallies = np.zeros((len(parts), vocab_size), np.int64)
+    run_all(lambda i: _ids.tally(tokens[parts[i]], tallies[i]), range(len(parts)), threads)
+    tallies[:, EOS_ID] = 0
+    sizes = tallies.sum(axis=0)
+    starts = np.concatenate([[0], sizes.cumsum()])
+    cursors = (starts[:-1] + tallies.cumsum(axis=0) - tallies).astype(np.uint32)
+    positions, groups, keys = (np.empty(starts[-1], np.uint32) for _ in range(3))
+
+    def place(i: int) -> None:
+        _counting.bucket(tokens[parts[i]], parts[i].start, cursors[i], positions)
+
+    def batch(cut: tuple[int, int]) -> _Batch:
+        span = slice(starts[cut[0]], starts[cut[1]])
+        groups[span] = np.repeat(np.arange(*cut, dtype=np.uint32), sizes[slice(*cut)])
+        return _Batch(positions[span], groups[span], keys[span])
+
+    run_all(place, range(len(parts)), threads)
+    cuts = np.unique([*starts.searchsorted(np.arange(0, starts[-1], _BATCH)), vocab_size])
+    return list(in_order(batch, itertools.pairwise(cuts), threads))
+
+
+def _next_order(
+    items: _Positions, batches: list[_Batch], lower: CountLevel, going_on: bool, threads: int
+) -> CountLevel:
+    key_at = items.ngram[1:] if items.following is None else items.ngram.take(items.following)
+
+    def sort(batch: _Batch) -> int:
+        return _counting.sort_groups(batch.positions, batch.groups, key_at, batch.keys)
+
+    firsts = [0, *itertools.accumulate(in_order(sort, batches, threads))]
+    level = CountLevel(*(np.empty(firsts[-1], np.uint32) for _ in range(3)))
+    lower.children = np.zeros(len(lower.word) + 1, np.uint32)
+
+    def name(i: int) -> None:
+        b, ngram_at = batches[i], items.ngram if going_on else None
+        kept = _counting.name_runs(
+            b.positions, b.groups, b.keys, firsts[i], items.weights, lower, level, ngram_at
+        )
+        batches[i] = _Batch(b.positions[:kept], b.groups[:kept], b.keys[:kept])
+
+    run_all(name, range(len(batches)), threads)
+    # Contexts that end a sentence were not visited, and have no continuations.
+    np.maximum.accumulate(lower.children, out=lower.children)
+    return level

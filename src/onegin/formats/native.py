@@ -1,0 +1,69 @@
+"""A table, its vocabulary and its tokenizer, as the arrays and settings of a native file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onegin.formats.container import Container
+from onegin.table.level import Level
+from onegin.table.table import Table
+from onegin.text._lexicon import Lexicon
+from onegin.text.ids import MARKERS, MAX_ORDER
+from onegin.text.tokenizer import Tokenizer, restore_tokenizer
+from onegin.text.vocabulary import Vocabulary
+
+Parts = tuple[dict[str, Any], dict[str, NDArray[Any]]]
+"""Settings and arrays."""
+
+
+def text_parts(vocab: Vocabulary, tokenizer: Tokenizer | None) -> Parts:
+    """What every kind of native file holds."""
+    lexicon = vocab._lexicon
+    arrays: dict[str, NDArray[Any]] = {
+        "vocab.slots": lexicon.slots,
+        "vocab.offsets": lexicon.offsets,
+        "vocab.text": lexicon.text,
+    }
+    settings, embedded = (None, b"") if tokenizer is None else tokenizer._stored()
+    return {"tokenizer": settings}, {**arrays, "tokenizer": np.frombuffer(embedded, np.uint8)}
+
+
+def read_vocabulary(container: Container) -> Vocabulary:
+    slots = container.array("vocab.slots", np.uint64)
+    offsets = container.array("vocab.offsets", np.uint32)
+    if not len(MARKERS) < len(offsets) <= len(slots) // 2 < 2**32:
+        raise ValueError("the vocabulary has the wrong size")
+    return Vocabulary(Lexicon(container.array("vocab.text", np.uint8), offsets, slots))
+
+
+def read_tokenizer(container: Container) -> Tokenizer | None:
+    settings = container.settings["tokenizer"]
+    embedded = container.array("tokenizer", np.uint8).tobytes()
+    return None if settings is None else restore_tokenizer(settings, embedded)
+
+
+def level_arrays(levels: Sequence[Any]) -> dict[str, Any]:
+    arrays: dict[str, Any] = {}
+    for order, level in enumerate(levels, 1):
+        names = ("word", "prob", "backoff", "children") if order < len(levels) else ("word", "prob")
+        arrays |= {f"{order}.{name}": getattr(level, name) for name in names}
+    return arrays
+
+
+def read_table(container: Container) -> Table:
+    vocab, order = read_vocabulary(container), container.settings["order"]
+    if not 1 <= order <= MAX_ORDER:
+        raise ValueError("the order is out of range")
+    levels = []
+    for k in range(1, order + 1):
+        word = container.array(f"{k}.word", np.uint32, length=len(vocab) if k == 1 else None)
+        level = Level(word, container.array(f"{k}.prob", np.float32, length=len(word)))
+        if k < order:
+            level.backoff = container.array(f"{k}.backoff", np.float32, length=len(word))
+            level.children = container.array(
+                f"{k}.children", np.uint32, np.uint64, length=len(word) + 1
+            )
+        levels.append(level)
+    return Table(vocab, levels)

@@ -1,0 +1,79 @@
+"""Opening any kind of model, known by its content."""
+
+import dataclasses
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from onegin.arrays import U8
+from onegin.errors import InputError, file_errors
+from onegin.formats import container, native
+from onegin.formats.arpa_reader import read_arpa
+from onegin.formats.container import Container
+from onegin.language_model import LanguageModel, Source
+from onegin.model import Model
+from onegin.output import StrPath, path_name
+from onegin.parallel import thread_count
+from onegin.progress import stage
+from onegin.text.files import open_bytes, size_on_disk, source_name
+from onegin.text.tokenizer import Tokenizer, as_tokenizer
+
+_HEAD_BYTES = 64
+
+
+def load(path: StrPath, *, tokenizer: Tokenizer | StrPath | None = None) -> LanguageModel:
+    """Open a model in Onegin's format or in ARPA, compressed or not.
+
+    An uncompressed native file is mapped, so this takes the same time whatever its size.
+    `tokenizer` replaces the file's own; a file that stores none splits on ASCII white space.
+    """
+    path = path_name(path)
+    chosen = None if tokenizer is None else as_tokenizer(tokenizer)
+    name, size = source_name(path), size_on_disk(path)
+    absolute = os.path.abspath(path)  # noqa: PTH100
+    if size:
+        identity = container.identity(path)
+        with file_errors(name, "read"), Path(path).open("rb") as file:
+            is_binary = _is_binary(file.read(_HEAD_BYTES))
+        if is_binary:
+            source = Source(absolute, "", size, identity, reload)
+            return _from_binary(name, container.map_file(path), chosen, source)
+
+    source = Source(absolute, "arpa", size, None, reload)
+    with stage("Loading", size) as advance, open_bytes(path, advance) as stream:
+        if _is_binary(stream.peek(_HEAD_BYTES)):
+            return _from_binary(name, np.frombuffer(stream.read(), np.uint8), chosen, source)
+        return Model(read_arpa(stream, name, thread_count(None)), chosen, {}, source)
+
+
+def reload(path: str, tokenizer: Tokenizer | None, size: int) -> LanguageModel:
+    """Unpickle a model that was pickled by its path."""
+    if size_on_disk(path) != size:
+        raise InputError(f"{path}: this file has changed since the model in it was pickled.")
+    return load(path, tokenizer=tokenizer)
+
+
+def _is_binary(head: bytes) -> bool:
+    return container.SIGNATURE.match(head) is not None
+
+
+def _from_binary(
+    name: str, content: U8, tokenizer: Tokenizer | None, source: Source
+) -> LanguageModel:
+    stored = container.read_container(name, content)
+    if stored.kind not in _KINDS:
+        raise InputError(f"{name}: this kind of file, {stored.kind!r}, is unknown. Upgrade Onegin.")
+    with container.reading(name):
+        source = dataclasses.replace(source, format="onegin", container=stored)
+        return _KINDS[stored.kind](stored, tokenizer or native.read_tokenizer(stored), source)
+
+
+def _table_model(stored: Container, tokenizer: Tokenizer | None, source: Source) -> Model:
+    return Model(native.read_table(stored), tokenizer, dict(stored.settings["training"]), source)
+
+
+_KINDS: dict[str, Callable[[Container, Tokenizer | None, Source], LanguageModel]] = {
+    "table": _table_model,
+}

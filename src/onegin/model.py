@@ -1,0 +1,107 @@
+"""A model of one fixed order."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from onegin.errors import OptionError, warn, whole_number
+from onegin.formats import native
+from onegin.formats.arpa_writer import write_arpa
+from onegin.formats.container import write_container
+from onegin.language_model import LanguageModel, Source
+from onegin.output import StrPath, content_suffix, replacing
+from onegin.parallel import spans, thread_count
+from onegin.table.rows import rows_of
+from onegin.table.table import FixedOrder, Table
+from onegin.text.tokenizer import Tokenizer
+
+FORMATS = ("onegin", "arpa")
+
+
+class Model(LanguageModel):
+    """An n-gram model. Get one from `train` or `load`."""
+
+    _backend: FixedOrder
+
+    def __init__(
+        self,
+        backend: FixedOrder,
+        tokenizer: Tokenizer | None,
+        training: dict[str, Any],
+        source: Source | None = None,
+    ) -> None:
+        super().__init__(backend, tokenizer, source)
+        self._training = training
+
+    @property
+    def order(self) -> int:
+        """The length of the longest n-gram."""
+        return self._backend.order
+
+    def ngrams(self, order: int) -> Iterator[tuple[tuple[str, ...], float, float]]:
+        """The tokens, log10 probability and log10 backoff weight of each n-gram of one order."""
+        order = whole_number("order", order, 1, self.order)
+        return _listed(self._backend.table("list its n-grams"), order)
+
+    def save(self, path: StrPath, *, format: str | None = None) -> None:
+        """Write the model as "onegin" or "arpa". With no `format`, a name in .arpa means ARPA.
+
+        A further .gz, .bz2, .xz or .zst compresses the file. A write that fails leaves any old
+        file whole.
+        """
+        self._save(path, format, thread_count(None))
+
+    def _save(self, path: StrPath, format: str | None, threads: int) -> None:
+        format = choose_format(path, format)
+        table = self._backend.table(f"be saved as {format}")
+        if format == "onegin":
+            settings, arrays = native.text_parts(self.vocab, self._stored_tokenizer)
+            settings |= {"order": self.order, "training": self._training}
+            write_container(path, "table", settings, arrays | native.level_arrays(table.levels))
+        else:
+            with replacing(path) as stream:
+                write_arpa(table, stream, threads)
+            warn_of_lost_tokenizer(self.tokenizer)
+
+    def _description(self) -> dict[str, Any]:
+        # A context's first token is anything but </s>; the others are not <s> either.
+        size = len(self.vocab)
+        possible = [1, *((size - 1) * (size - 2) ** k for k in range(self.order - 1))]
+        return {
+            "kind": "n-gram",
+            "order": self.order,
+            "ngrams": list(self._backend.sizes),
+            "contexts_seen": self._backend.context_counts(),
+            "contexts_possible": possible,
+            "smoothing": None,
+        } | self._training
+
+    def _by_value(self) -> tuple[Any, ...]:
+        return Model, (self._backend, self._stored_tokenizer, self._training)
+
+    def __repr__(self) -> str:
+        return f"<Model of order {self.order} with {sum(self._backend.sizes):,} n-grams>"
+
+
+def choose_format(path: StrPath, format: str | None) -> str:
+    if format is None:
+        return "arpa" if content_suffix(path) == ".arpa" else "onegin"
+    if format not in FORMATS:
+        raise OptionError(f"there is no format {format!r}. Choose from {', '.join(FORMATS)}.")
+    return format
+
+
+def warn_of_lost_tokenizer(tokenizer: Tokenizer) -> None:
+    if not tokenizer._only_splits:
+        warn(
+            f"this format cannot store the model's {tokenizer!r}. Name that tokenizer when you "
+            "load the file, and give other programs text that is already split that way."
+        )
+
+
+def _listed(table: Table, order: int) -> Iterator[tuple[tuple[str, ...], float, float]]:
+    level = table.levels[order - 1]
+    for span in spans(len(level.word), 4096):
+        words = iter(table.vocab._lexicon.words(rows_of(table.levels, order, span).ravel()))
+        prob = level.prob[span].tolist()
+        backoff = level.backoff[span].tolist() or [0.0] * len(prob)
+        yield from zip(zip(*[words] * order, strict=True), prob, backoff, strict=True)

@@ -1,0 +1,24 @@
+from collections.abc import Callable
+
+from typing_extensions import disjoint_base
+
+from onegin.arrays import F64, I64, U8, U32
+from onegin.text._lexicon import Lookup
+from onegin.text._scan import Scanner
+
+@disjoint_base
+class Scorer:
+    def score_block(self, ids: U32) -> tuple[F64, U8]: ...
+
+@disjoint_base
+class SentenceScorer:
+    def __init__(
+        self,
+        scanner: Scanner,
+        lookup: Lookup,
+        scorer: Scorer,
+        normalise: Callable[[bytes], bytes] | None,
+    ) -> None: ...
+    def score(self, sentence: object, bos: bool, eos: bool) -> float | None: ...
+
+def sentence_totals(ids: U32, scores: F64) -> tuple[I64, F64, F64, I64]: ...

@@ -1,0 +1,115 @@
+"""What compiled backends share: scoring a block of ids, and one sentence straight from its text."""
+
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.string cimport memchr
+
+from onegin.text._lexicon cimport BOS, OOV, START, Framing, Lookup, end_sentence, framing_for
+from onegin.text._scan cimport Cursor, Scanner, cursor_over
+
+import numpy as np
+
+from onegin.query.hints import check_unknown
+
+
+cdef enum:
+    SHORT_TEXT = 2047  # bytes; its ids and scores fit on the stack
+    SHORT_IDS = SHORT_TEXT + 4
+    TRIAL_TOKENS = 500
+
+
+cdef class Scorer:
+    cdef void score(
+        self, const uint32_t* ids, Py_ssize_t size, double* scores, uint8_t* matched
+    ) noexcept nogil:
+        """As Backend.score_block. Each kind of compiled model overrides this."""
+
+    def score_block(self, const uint32_t[::1] ids not None):
+        scores, matched = np.empty(ids.shape[0]), np.empty(ids.shape[0], np.uint8)
+        cdef double[::1] out_scores = scores
+        cdef uint8_t[::1] out_matched = matched
+        if ids.shape[0]:
+            with nogil:
+                self.score(&ids[0], ids.shape[0], &out_scores[0], &out_matched[0])
+        return scores, matched
+
+
+cdef class SentenceScorer:
+    """Scores an ordinary sentence without making a single Python object on the way."""
+
+    cdef Scanner scanner
+    cdef Lookup lookup
+    cdef Scorer scorer
+    cdef object normalise
+    cdef Py_ssize_t tokens, unknown
+
+    def __init__(
+        self, Scanner scanner not None, Lookup lookup not None, Scorer scorer not None, normalise
+    ):
+        self.scanner, self.lookup, self.scorer, self.normalise = scanner, lookup, scorer, normalise
+
+    def score(self, sentence, bint bos, bint eos):
+        """None for what needs the general path: long text, markers, line ends, and not a str."""
+        cdef uint32_t ids[SHORT_IDS]
+        cdef double scores[SHORT_IDS]
+        cdef uint8_t matched[SHORT_IDS]
+        cdef const char* text
+        cdef Py_ssize_t i, size, count
+        cdef double total = 0
+        if type(sentence) is not str:
+            return None
+        try:
+            text = PyUnicode_AsUTF8AndSize(sentence, &size)
+        except UnicodeEncodeError:
+            return None
+        if self.normalise is not None:
+            normalised = self.normalise(text[:size] + b"\n" * (not size or text[size - 1] != 10))
+            text, size = <bytes>normalised, len(normalised)
+        if size > SHORT_TEXT or memchr(text, c"<", size) or memchr(text, 10, max(size - 1, 0)):
+            return None
+
+        cdef Cursor cursor = cursor_over(<const uint8_t*>text, size)
+        cdef Framing framing = framing_for(bos, eos, True)
+        count = self.lookup.write_ids(self.scanner, &cursor, &framing, ids)
+        if not size or text[size - 1] != 10:
+            count += end_sentence(&framing, ids + count)
+        self.scorer.score(ids, count, scores, matched)
+        for i in range(count):
+            total += scores[i]
+        if self.tokens < TRIAL_TOKENS:
+            self.watch_unknown(ids, count, eos)
+        return total
+
+    cdef watch_unknown(self, const uint32_t* ids, Py_ssize_t count, bint eos):
+        """One sentence may well be gibberish, but a whole run of them points to a mismatch."""
+        cdef Py_ssize_t i
+        self.tokens += count - 1 - eos
+        for i in range(count):
+            self.unknown += ids[i] == OOV
+        if self.tokens >= TRIAL_TOKENS:
+            check_unknown(self.unknown, self.tokens)
+
+
+def sentence_totals(const uint32_t[::1] ids not None, const double[::1] scores not None):
+    """Where each sentence starts, and the end; its score; that without OOV words; their number.
+
+    It adds in the order that SentenceScorer does, so that the two give the same bits.
+    """
+    cdef Py_ssize_t i, count = 0, size = ids.shape[0]
+    with nogil:
+        for i in range(size):
+            count += (ids[i] == BOS) | (ids[i] == START)
+    cdef int64_t[::1] starts = np.empty(count + 1, np.int64), oov = np.zeros(count, np.int64)
+    cdef double[::1] totals = np.zeros(count), known = np.zeros(count)
+    with nogil:
+        count = 0
+        for i in range(size):
+            if ids[i] == BOS or ids[i] == START:
+                starts[count] = i
+                count += 1
+            elif count:
+                totals[count - 1] += scores[i]
+                known[count - 1] += 0 if ids[i] == OOV else scores[i]
+                oov[count - 1] += ids[i] == OOV
+        starts[count] = size
+    return np.asarray(starts), np.asarray(totals), np.asarray(known), np.asarray(oov)

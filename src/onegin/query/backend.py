@@ -1,0 +1,69 @@
+"""What a kind of model must offer. Every query is written once, over this."""
+
+from abc import ABC, abstractmethod
+from typing import Protocol
+
+import numpy as np
+
+from onegin.arrays import F64, I64, U8, U32, U64
+from onegin.query._scoring import Scorer
+from onegin.text.vocabulary import Vocabulary
+
+
+class Sampler(Protocol):
+    def sentences(
+        self, history: U32, seeds: U64, min_tokens: int, max_tokens: int
+    ) -> tuple[U32, I64]:
+        """One continuation of the history for each seed, end to end, and where each ends.
+
+        </s> is banned from the first `min_tokens` draws. A continuation stops after </s>, after
+        `max_tokens` draws, or with OOV_ID where no token that is allowed is possible.
+        """
+
+
+class Backend(ABC):
+    """A history is the ids of one sentence so far, from its <s> if it has one."""
+
+    def __init__(self, vocab: Vocabulary, scorer: Scorer, context_length: int) -> None:
+        self.vocab = vocab
+        self.scorer = scorer
+        self.context_length = context_length  # how many tokens back a prediction can look
+
+    def score_block(self, ids: U32) -> tuple[F64, U8]:
+        """Each id's log10 probability, and the length of the n-gram that gave it.
+
+        Each sentence begins with <s> or START_ID, where both are 0. OOV_ID scores as <unk>.
+        """
+        return self.scorer.score_block(ids)
+
+    @abstractmethod
+    def log_distribution(self, history: U32) -> F64:
+        """The log10 probability of each id after the history; minus infinity for <s>."""
+
+    # The rest are fast paths, or extras, that a backend may leave as they are.
+
+    def top(self, history: U32, count: int) -> tuple[U32, F64]:
+        """The likeliest `count` (at least 1) ids and their scores, as `best_first` orders them."""
+        return likeliest(self.log_distribution(history), count)
+
+    def backoffs(self, history: U32, matched: int) -> list[tuple[int, float]]:
+        """The (context length, log10 weight) paid on the way down to an n-gram of this length."""
+        return []
+
+    def sampler(self, temperature: float, allow_unk: bool) -> Sampler | None:
+        return None
+
+
+def best_first(ids: U32, scores: F64) -> tuple[U32, F64]:
+    """By falling score and then by rising id, without those that are impossible."""
+    order = np.lexsort((ids, -scores))[: np.count_nonzero(scores > -np.inf)]
+    return ids[order], scores[order]
+
+
+def likeliest(scores: F64, count: int) -> tuple[U32, F64]:
+    """The head of a log distribution."""
+    cut = max(len(scores) - count, 0)
+    threshold = np.partition(scores, cut)[cut]
+    ids = np.flatnonzero((scores >= threshold) & (scores > -np.inf)).astype(np.uint32)
+    ids, scores = best_first(ids, scores[ids])
+    return ids[:count], scores[:count]

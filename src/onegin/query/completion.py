@@ -1,0 +1,56 @@
+"""The likeliest ways to finish a sentence, by beam search."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+
+from onegin.query.backend import Backend
+from onegin.query.generation import Prompt
+from onegin.query.prediction import log_prob
+from onegin.text.ids import EOS_ID
+
+MAX_COMPLETIONS = 1000
+_LEAST_WIDTH = 32
+
+
+class Completion(NamedTuple):
+    text: str
+    """The prompt and its completion."""
+    log10_prob: float
+    """Of the completion and its `</s>`, given the prompt."""
+
+
+class _Path(NamedTuple):
+    cost: float  # minus the log10 probability, so that sorting puts the best first
+    ids: tuple[int, ...]
+
+
+def complete(backend: Backend, prompt: Prompt, top: int, max_tokens: int) -> list[Completion]:
+    """Finished sentences; or, if none ends within `max_tokens`, the likeliest unfinished ones."""
+    width = max(4 * top, _LEAST_WIDTH)
+    beam, finished = [_Path(0.0, ())], list[_Path]()
+    for length in range(max_tokens + 1):
+        histories = [np.append(prompt.history, np.array(path.ids, np.uint32)) for path in beam]
+        for path, history in zip(beam, histories, strict=True):
+            if (score := log_prob(backend, history, EOS_ID)) > -np.inf:
+                finished.append(_Path(path.cost - score, path.ids))
+        finished = heapq.nsmallest(top, finished)
+        if length == max_tokens:
+            break
+        # A path only gets less likely, so one that is already behind cannot place.
+        bound = finished[-1].cost if len(finished) == top else np.inf
+        longer = []
+        for path, history in zip(beam, histories, strict=True):
+            ids, scores = backend.top(history, width + 2)
+            keep = (ids > EOS_ID) & (path.cost - scores <= bound)
+            steps = zip(ids[keep].tolist(), scores[keep].tolist(), strict=True)
+            longer += [(path.cost - score, path.ids, token) for token, score in steps]
+        if not longer:
+            break
+        beam = [_Path(cost, (*ids, token)) for cost, ids, token in heapq.nsmallest(width, longer)]
+    words = backend.vocab._lexicon.words
+    return [
+        Completion(prompt.followed_by(words(np.array(path.ids, np.uint32))), 0.0 - path.cost)
+        for path in finished or beam[:top]
+    ]

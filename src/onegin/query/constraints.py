@@ -1,0 +1,94 @@
+"""What a generated sentence must satisfy."""
+
+import re
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from onegin.arrays import Mask
+from onegin.errors import InputError, OptionError, whole_number
+from onegin.query.encoder import QueryEncoder
+from onegin.text.characters import Kind, classify
+from onegin.text.tokenizer import Tokenizer, utf8
+
+MAX_TOKENS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Limits:
+    min_tokens: int
+    max_tokens: int
+    max_chars: int | None
+    contains: str | None
+    ends_with: str | None
+
+    @classmethod
+    def checked(
+        cls, min_tokens: int, max_tokens: int, max_chars: int | None, contains: str | None,
+        ends_with: str | None,
+    ) -> "Limits":  # fmt: skip
+        for phrase in (contains, ends_with):
+            utf8("" if phrase is None else phrase)
+        return cls(
+            whole_number("min_tokens", min_tokens, 0),
+            whole_number("max_tokens", max_tokens, 1, MAX_TOKENS),
+            None if max_chars is None else whole_number("max_chars", max_chars, 1),
+            contains,
+            ends_with,
+        )
+
+    def __str__(self) -> str:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return ", ".join(f"{name}={value!r}" for name, value in values.items() if value)
+
+
+class Constraints:
+    """The limits on the text, made ready for one model and one prompt."""
+
+    def __init__(self, limits: Limits, encoder: QueryEncoder, prompt: str) -> None:
+        self._max_chars = limits.max_chars
+        self._patterns: list[re.Pattern[str]] = []
+        self.needed: list[Mask] = []  # a sentence with no token from one of these cannot pass
+        if limits.min_tokens > limits.max_tokens:
+            raise OptionError(f"{limits} cannot all be met. Raise max_tokens.")
+        lengths = len(prompt) + limits.min_tokens, len(limits.contains or limits.ends_with or "")
+        if limits.max_chars is not None and limits.max_chars < max(lengths):
+            raise OptionError(f"{limits} cannot all be met after this prompt. Raise max_chars.")
+        for name, phrase, ending in (
+            ("contains", limits.contains, ""),
+            ("ends_with", limits.ends_with, r"\Z"),
+        ):
+            if phrase and phrase.strip():
+                self._patterns.append(_pattern(phrase.strip(), ending, encoder.tokenizer))
+                self._require_words(name, phrase, encoder, prompt)
+
+    @property
+    def restrictive(self) -> bool:
+        return self._max_chars is not None or bool(self._patterns)
+
+    def allow(self, text: str) -> bool:
+        fits = self._max_chars is None or len(text) <= self._max_chars
+        return fits and all(pattern.search(text) for pattern in self._patterns)
+
+    def _require_words(self, name: str, phrase: str, encoder: QueryEncoder, prompt: str) -> None:
+        if not encoder.tokenizer._gives_words:
+            return
+        typed = encoder.tokenizer._single(prompt)
+        words = [word for word in encoder.tokens(phrase, whole=True) if word not in typed]
+        for word in sorted(words, key=len)[-3:]:
+            holders = np.fromiter((word in token for token in encoder.vocab), bool)
+            if not holders.any():
+                raise InputError(
+                    f"{name}={phrase!r} cannot be met: the model does not know {word!r}."
+                )
+            self.needed.append(holders)
+
+
+def _pattern(phrase: str, ending: str, tokenizer: Tokenizer) -> re.Pattern[str]:
+    """The phrase as whole words, unless the model writes characters."""
+
+    def is_edge(character: str) -> bool:
+        return tokenizer.kind != "chars" and classify(ord(character)) in (Kind.LETTER, Kind.DIGIT)
+
+    pattern = r"(?<!\w)" * is_edge(phrase[0]) + re.escape(phrase) + r"(?!\w)" * is_edge(phrase[-1])
+    return re.compile(pattern + ending, re.IGNORECASE if tokenizer.lowercase else 0)

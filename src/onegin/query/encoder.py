@@ -1,0 +1,71 @@
+"""What users ask about, as token ids."""
+
+from collections.abc import Iterable, Mapping, Set
+
+import numpy as np
+
+from onegin.arrays import U32
+from onegin.errors import InputTypeError
+from onegin.text.block import Block
+from onegin.text.ids import BOS, BOS_ID, EOS, START_ID, TEXTBOOK_MARKERS
+from onegin.text.tokenizer import Tokenizer, utf8
+from onegin.text.vocabulary import Vocabulary
+
+Text = str | Iterable[str]
+"""A str, which the tokenizer splits; or tokens, taken as they are."""
+
+
+class QueryEncoder:
+    def __init__(self, tokenizer: Tokenizer, vocab: Vocabulary) -> None:
+        self.tokenizer = tokenizer
+        self.vocab = vocab
+        self._spellings = {k: v for k, v in TEXTBOOK_MARKERS.items() if k not in vocab}
+
+    def block(self, block: Block, bos: bool, eos: bool) -> tuple[U32, int]:
+        """The ids of every sentence, blank ones too, and how many stray markers were dropped."""
+        scanner, block = self.tokenizer._prepared(self._respelled_block(block))
+        return self.vocab._lookup.encode(
+            scanner, block.text, bos=bos, eos=eos, keep_empty=True, continued=False
+        )
+
+    def sentence(self, sentence: Text, bos: bool, eos: bool) -> tuple[list[str], U32]:
+        """The tokens as written and their ids. The first id is <s> or START_ID, with no token."""
+        tokens = self.tokens(sentence, whole=True)
+        bos, eos = bos or tokens[:1] == [BOS], eos or tokens[-1:] == [EOS]
+        tokens = [token for token in tokens if token not in (BOS, EOS)] + [EOS] * bool(eos)
+        return tokens, np.insert(self.ids(tokens), 0, BOS_ID if bos else START_ID)
+
+    def history(self, context: Text, bos: bool) -> U32:
+        """The ids since the last <s>, which is included."""
+        tokens = [BOS] * bool(bos) + self.tokens(context, whole=False)
+        start = len(tokens) - 1 - tokens[::-1].index(BOS) if BOS in tokens else 0
+        return self.ids(tokens[start:])
+
+    def token(self, token: str) -> int:
+        utf8(token)
+        return self.vocab._id(self.tokenizer._single(self._spellings.get(token, token)))
+
+    def tokens(self, text: Text, whole: bool) -> list[str]:
+        """The tokens of a whole sentence, or of a part whose end spaces can matter."""
+        if isinstance(text, str):
+            for spelling, marker in self._spellings.items():
+                text = text.replace(spelling, marker)
+            return self.tokenizer.tokenize(text) if whole else self.tokenizer._fragment(text)
+        if not isinstance(text, Iterable) or isinstance(text, bytes | Mapping | Set):
+            raise InputTypeError(f"expected a str or a list of tokens, not {type(text).__name__}.")
+        return [self._spellings.get(token, token) for token in text if utf8(token)]
+
+    def ids(self, tokens: list[str]) -> U32:
+        return np.array([self.vocab._id(token) for token in tokens], np.uint32)
+
+    def _respelled_block(self, block: Block) -> Block:
+        text = block.text
+        if b"<" in text:
+            for spelling, marker in self._spellings.items():
+                text = text.replace(spelling.encode(), marker.encode())
+        return Block(text, tokenized=block.tokenized)
+
+
+def opened(history: U32) -> U32:
+    """A history as the start of a block to score."""
+    return history if len(history) and history[0] == BOS_ID else np.insert(history, 0, START_ID)

@@ -1,0 +1,77 @@
+"""Where each token's probability came from."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from onegin.arrays import F64, U8, U32
+from onegin.query.backend import Backend
+from onegin.query.encoder import QueryEncoder
+from onegin.query.evaluation import BITS_PER_LOG10
+from onegin.query.notebook import html_table
+from onegin.query.scoring import Scored
+from onegin.text.ids import OOV_ID, START_ID, UNK_ID
+
+
+class TokenScore(NamedTuple):
+    token: str
+    log10_prob: float
+    bits: float
+    """The surprisal: minus log2 of the probability."""
+    oov: bool
+    ngram: tuple[str, ...]
+    """The tokens that matched, ending in this one."""
+    backoffs: tuple[tuple[tuple[str, ...], float], ...]
+    """Each longer context that lacked the token, longest first, with its log10 weight."""
+
+
+class Explanation(list[TokenScore]):
+    def _repr_html_(self) -> str:
+        return html_table(HEADINGS, [summary(score) for score in self])
+
+
+HEADINGS = ("token", "probability", "bits", "matched", "backoff")
+
+
+def summary(score: TokenScore) -> tuple[str, ...]:
+    """A row under HEADINGS, for people to read."""
+    return (
+        score.token + " (unknown)" * score.oov,
+        f"{10.0 ** min(score.log10_prob, 300):.3g}",
+        f"{score.bits:.2f}",
+        " ".join(score.ngram),
+        " × ".join(f"{10.0 ** min(weight, 300):.3g}" for _, weight in score.backoffs),
+    )
+
+
+def explain(backend: Backend, tokens: list[str], ids: U32, scores: F64, matched: U8) -> Explanation:
+    """One scored sentence. The arrays have one more entry than `tokens`, for its start."""
+    known = np.where(ids == OOV_ID, np.uint32(UNK_ID), ids)
+    words = tuple(backend.vocab._lexicon.words(known))
+    first = int(ids[0] == START_ID)
+    explanation = Explanation()
+    rows = zip(tokens, scores[1:].tolist(), matched[1:].tolist(), ids[1:].tolist(), strict=True)
+    for at, (token, score, length, token_id) in enumerate(rows, 1):
+        history = known[max(at - backend.context_length, first) : at]
+        steps = backend.backoffs(history, length)
+        backoffs = tuple((words[at - size : at], weight) for size, weight in steps)
+        ngram = words[max(at + 1 - length, first) : at + 1]
+        bits = (0.0 - score) * BITS_PER_LOG10
+        explanation.append(TokenScore(token, score, bits, token_id == OOV_ID, ngram, backoffs))
+    return explanation
+
+
+def explain_corpus(
+    backend: Backend, encoder: QueryEncoder, blocks: Iterable[Scored], keep_empty: bool, eos: bool
+) -> Iterator[tuple[str, int, Explanation]]:
+    """Each sentence's file, line and explanation."""
+    for scored in blocks:
+        block, counted = scored.block, (scored.words > 0) | keep_empty
+        for i, sentence in enumerate(block.text.decode().split("\n")[:-1]):
+            if counted[i]:
+                span = slice(scored.starts[i], scored.starts[i + 1])
+                arrays = scored.ids[span], scored.token_scores[span], scored.matched[span]
+                tokens, _ = encoder.sentence(sentence, bos=True, eos=eos)
+                line = block.lines + i if isinstance(block.lines, int) else int(block.lines[i])
+                yield block.source, line, explain(backend, tokens, *arrays)

@@ -1,0 +1,100 @@
+"""Generating sentences: draw them, and keep those that meet the limits."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from onegin.arrays import I64, U32, Mask
+from onegin.errors import InputError
+from onegin.query.backend import Backend
+from onegin.query.constraints import MAX_TOKENS, Constraints, Limits
+from onegin.query.encoder import QueryEncoder
+from onegin.query.sampling import Shape, StepSampler, sampler_for
+from onegin.text.ids import BOS, EOS, EOS_ID, OOV_ID
+
+# Tokens drawn in vain, since the last success, before the limits count as impossible.
+_PATIENCE = 2_000_000
+_STEP_PATIENCE = 20_000
+# Drawing again keeps the model's distribution exact, and sentences whole. Only when this many in
+# a row are too short is </s> banned instead.
+_SHORT_IN_A_ROW = 200
+
+
+class Prompt:
+    """The start of a sentence, kept as it was typed."""
+
+    def __init__(self, text: str, encoder: QueryEncoder) -> None:
+        self.text = text
+        self._encoder = encoder
+        tokens = encoder.tokens(text, whole=False)
+        self._tokens = [token for token in tokens if token not in (BOS, EOS)]
+        self.history = encoder.history(self._tokens, bos=True)
+
+    def followed_by(self, words: list[str]) -> str:
+        tokenizer = self._encoder.tokenizer
+        if not self.text:
+            return tokenizer.detokenize(words)
+        return tokenizer._continuation(self.text, self._tokens, words)
+
+
+def generate(
+    backend: Backend, encoder: QueryEncoder, prompt: Prompt, count: int, seed: int | None,
+    shape: Shape, limits: Limits,
+) -> Iterator[str]:  # fmt: skip
+    constraints = Constraints(limits, encoder, prompt.text)
+    sampler = sampler_for(backend, shape)
+    slow = isinstance(sampler, StepSampler)
+    largest_batch = 16 if slow else max(MAX_TOKENS // max(limits.max_tokens, 200), 1)
+    # Each attempt has its own seed, so the text does not depend on how attempts are batched.
+    seeds = np.random.PCG64(seed)
+    steer = shape.greedy
+    failures = wasted = 0
+    while count:
+        size = 1 if shape.greedy else min(max(count, failures), largest_batch)
+        least = limits.min_tokens if steer else 0
+        ids, ends = sampler.sentences(
+            prompt.history, seeds.random_raw(size), least, limits.max_tokens
+        )
+        texts, too_short = _passing(ids, ends, prompt, encoder, limits, constraints, count)
+        if texts:
+            texts *= count if shape.greedy else 1
+            yield from texts
+            count, failures, wasted = count - len(texts), 0, 0
+            continue
+        failures, wasted = failures + size, wasted + len(ids) + 10 * size
+        if not steer and too_short == size and failures >= _SHORT_IN_A_ROW:
+            steer, failures, wasted = True, 0, 0
+        elif shape.greedy or wasted > (_STEP_PATIENCE if slow else _PATIENCE):
+            raise _impossible(limits, shape, constraints, failures)
+
+
+def _passing(
+    ids: U32, ends: I64, prompt: Prompt, encoder: QueryEncoder, limits: Limits,
+    constraints: Constraints, wanted: int,
+) -> tuple[list[str], int]:  # fmt: skip
+    """The texts of the attempts that pass, and how many others ended too soon."""
+    starts = np.concatenate([[0], ends[:-1]])
+    last = ids[ends - 1]
+    stops = ends - (last == EOS_ID)
+    good: Mask = (stops - starts >= limits.min_tokens) & (last != OOV_ID)
+    too_short = np.count_nonzero(stops - starts < limits.min_tokens)
+    for holders in constraints.needed:
+        good &= np.logical_or.reduceat(holders.take(ids, mode="clip"), starts)
+    words = encoder.vocab._lexicon.words
+    spans = zip(starts[good].tolist(), stops[good].tolist(), strict=True)
+    texts = [prompt.followed_by(words(ids[start:stop])) for start, stop in spans]
+    if constraints.restrictive:
+        texts = [text for text in texts if constraints.allow(text)]
+    return texts[:wanted], int(too_short)
+
+
+def _impossible(limits: Limits, shape: Shape, constraints: Constraints, tries: int) -> InputError:
+    if not (constraints.restrictive or limits.min_tokens):
+        return InputError(
+            "the model can only go on with <unk> here. Pass allow_unk, or train with smoothing."
+        )
+    if shape.greedy:
+        return InputError(
+            f"the one greedy sentence does not meet {limits}. Raise the temperature or top_k."
+        )
+    return InputError(f"none of {tries:,} sentences met {limits}. Loosen these limits.")

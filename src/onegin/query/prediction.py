@@ -1,0 +1,42 @@
+"""The next token: one probability, or the likeliest few."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from onegin.arrays import U32
+from onegin.query.backend import Backend, likeliest
+from onegin.query.encoder import QueryEncoder, opened
+from onegin.query.notebook import html_table
+from onegin.text.ids import BOS_ID, MARKERS
+
+
+class Prediction(NamedTuple):
+    token: str
+    prob: float
+
+
+class Predictions(list[Prediction]):
+    def _repr_html_(self) -> str:
+        return html_table(["token", "probability"], [(token, f"{p:.4g}") for token, p in self])
+
+
+def log_prob(backend: Backend, history: U32, token: int) -> float:
+    if token == BOS_ID:
+        return -np.inf
+    recent = history[max(len(history) - backend.context_length, 0) :]
+    return float(backend.score_block(np.append(opened(recent), np.uint32(token)))[0][-1])
+
+
+def predict(
+    backend: Backend, encoder: QueryEncoder, history: U32, top: int, prefix: str
+) -> Predictions:
+    lexicon = backend.vocab._lexicon
+    if prefix:
+        spellings = encoder.tokenizer._word_starts(prefix)
+        matching = np.logical_or.reduce([lexicon.starting_with(s.encode()) for s in spellings])
+        matching[: len(MARKERS)] = False
+        ids, scores = likeliest(np.where(matching, backend.log_distribution(history), -np.inf), top)
+    else:
+        ids, scores = backend.top(history, top)
+    return Predictions(map(Prediction, lexicon.words(ids), (10.0**scores).tolist()))

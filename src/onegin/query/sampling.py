@@ -1,0 +1,116 @@
+"""Sampling one token at a time, for what a backend's own sampler does not cover."""
+
+import itertools
+import math
+import random
+from dataclasses import dataclass
+
+import numpy as np
+
+from onegin.arrays import F64, I64, U32, U64
+from onegin.errors import real_number, whole_number
+from onegin.query.backend import Backend, Sampler, best_first
+from onegin.text.ids import EOS_ID, OOV_ID, UNK_ID
+
+_REMEMBERED_CHOICES = 1 << 21  # tokens, over all the contexts whose choices are kept
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What is done to a distribution, in this order, before a token is drawn from it."""
+
+    allow_unk: bool
+    temperature: float  # 0 is greedy
+    top_k: int | None
+    top_p: float | None
+
+    @classmethod
+    def checked(
+        cls, allow_unk: bool, temperature: float, top_k: int | None, top_p: float | None
+    ) -> "Shape":
+        temperature = real_number("temperature", temperature, "of at least 0", lambda t: t >= 0)
+        if top_k is not None:
+            top_k = whole_number("top_k", top_k, 1)
+        if top_p is not None:
+            top_p = real_number("top_p", top_p, "above 0 and at most 1", lambda p: 0 < p <= 1)
+        # Lower than this is greedy but for ties, and dividing by it could overflow.
+        temperature = temperature and max(temperature, 1e-30)
+        return cls(bool(allow_unk), temperature, top_k, None if top_p == 1 else top_p)
+
+    @property
+    def greedy(self) -> bool:
+        return self.temperature == 0 or self.top_k == 1
+
+
+def sampler_for(backend: Backend, shape: Shape) -> Sampler:
+    whole = not shape.greedy and shape.top_k is None and shape.top_p is None
+    fast = backend.sampler(shape.temperature, shape.allow_unk) if whole else None
+    return fast or StepSampler(backend, shape)
+
+
+class StepSampler:
+    def __init__(self, backend: Backend, shape: Shape) -> None:
+        self._backend = backend
+        self._shape = shape
+        self._remembered: dict[tuple[bytes, frozenset[int]], tuple[U32, F64]] = {}
+        self._remembered_size = 0
+
+    def sentences(
+        self, history: U32, seeds: U64, min_tokens: int, max_tokens: int
+    ) -> tuple[U32, I64]:
+        drawn = [self._sentence(history, seed, min_tokens, max_tokens) for seed in seeds.tolist()]
+        ids = np.fromiter(itertools.chain.from_iterable(drawn), np.uint32)
+        return ids, np.cumsum([len(sentence) for sentence in drawn])
+
+    def _sentence(self, history: U32, seed: int, min_tokens: int, max_tokens: int) -> list[int]:
+        generator = random.Random(seed)
+        ids = np.concatenate([history, np.empty(max_tokens, np.uint32)])
+        end = len(history)
+        for length in range(max_tokens):
+            banned = [UNK_ID] * (not self._shape.allow_unk) + [EOS_ID] * (length < min_tokens)
+            context = ids[max(end - self._backend.context_length, 0) : end]
+            choices, cumulative = self._choices(context, frozenset(banned))
+            token = OOV_ID
+            if len(choices):
+                target = generator.random() * cumulative[-1]
+                token = int(choices[cumulative[:-1].searchsorted(target, side="right")])
+            ids[end] = token
+            end += 1
+            if token in (EOS_ID, OOV_ID):
+                break
+        return list(map(int, ids[len(history) : end]))
+
+    def _choices(self, context: U32, banned: frozenset[int]) -> tuple[U32, F64]:
+        """The tokens that may come next, and their cumulative weights."""
+        key = context.tobytes(), banned
+        if key not in self._remembered:
+            if self._remembered_size > _REMEMBERED_CHOICES:
+                self._remembered, self._remembered_size = {}, 0
+            ids, weights = self._shaped(context, list(banned))
+            self._remembered[key] = ids, weights.cumsum()
+            self._remembered_size += len(ids) + len(context) + 32
+        return self._remembered[key]
+
+    def _shaped(self, context: U32, banned: list[int]) -> tuple[U32, F64]:
+        shape = self._shape
+        count = 1 if shape.greedy else shape.top_k
+        if count is None:
+            scores = self._backend.log_distribution(context)
+            scores[banned] = -np.inf
+            ids = np.flatnonzero(scores > -np.inf).astype(np.uint32)
+            scores = scores[ids]
+        else:
+            ids, scores = self._backend.top(context, count + len(banned))
+            allowed = ~np.isin(ids, banned)
+            ids, scores = ids[allowed][:count], scores[allowed][:count]
+        if len(ids) < 2:
+            return ids, np.ones(len(ids))
+        weights = np.exp((scores - scores.max()) * (math.log(10) / shape.temperature))
+        if shape.top_p is None:
+            return ids, weights
+        total = weights.sum()
+        # Tokens below this weight cannot fill the tail between them, so they need no sorting.
+        heavy = weights >= (1 - shape.top_p) * total / len(ids)
+        ids, weights = best_first(ids[heavy], weights[heavy])
+        size = weights.cumsum().searchsorted(shape.top_p * total) + 1
+        return ids[:size], weights[:size]

@@ -1,0 +1,99 @@
+"""Scoring a corpus, block by block."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from onegin.arrays import F64, I64, U8, U32, Mask
+from onegin.parallel import in_order
+from onegin.progress import stage
+from onegin.query._scoring import SentenceScorer, sentence_totals
+from onegin.query.backend import Backend
+from onegin.query.encoder import QueryEncoder
+from onegin.query.hints import check_unknown, hint_at_smoothing
+from onegin.text.block import Block
+from onegin.text.corpus import AnyCorpus
+from onegin.text.encoding import warn_of_stray_markers
+from onegin.text.ids import EOS_ID
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A block's sentences, blank ones included, with their scores."""
+
+    block: Block
+    stray_markers: int
+    # For each token, as in Backend.score_block:
+    ids: U32
+    token_scores: F64
+    matched: U8
+    # For each sentence:
+    starts: I64  # with one more, for the end
+    log10_prob: F64
+    log10_prob_without_oov: F64
+    oov: I64
+
+    @property
+    def tokens(self) -> I64:
+        """How many tokens each sentence predicts."""
+        return np.diff(self.starts) - 1
+
+    @property
+    def words(self) -> I64:
+        """The same, without </s>."""
+        ended: Mask = self.ids[self.starts[1:] - 1] == EOS_ID
+        return self.tokens - ended
+
+
+def sentence_scorer(
+    backend: Backend, encoder: QueryEncoder
+) -> Callable[[object, bool, bool], float | None]:
+    """A compiled way to score one sentence, which answers None for what it cannot take."""
+    tokenizer = encoder.tokenizer
+    parts = tokenizer._scanner, backend.vocab._lookup, backend.scorer, tokenizer._normaliser
+    return SentenceScorer(*parts).score
+
+
+def score_block(
+    backend: Backend, encoder: QueryEncoder, block: Block, bos: bool = True, eos: bool = True
+) -> Scored:
+    ids, stray = encoder.block(block, bos, eos)
+    scores, matched = backend.score_block(ids)
+    return Scored(block, stray, ids, scores, matched, *sentence_totals(ids, scores))
+
+
+def score_corpus(
+    backend: Backend, encoder: QueryEncoder, corpus: AnyCorpus, bos: bool, eos: bool, threads: int
+) -> Iterator[Scored]:
+    """The scored blocks in order, and then a warning if the text does not suit the model."""
+    words = unknown = stray = 0
+    impossible = False
+
+    def score(block: Block) -> Scored:
+        return score_block(backend, encoder, block, bos, eos)
+
+    with stage("Scoring", corpus.size) as advance:
+        for scored in in_order(score, whole_sentences(corpus.blocks(advance)), threads):
+            sizes = scored.words
+            words += int(sizes.sum())
+            unknown += int(scored.oov.sum())
+            stray += scored.stray_markers
+            impossible |= bool(np.isneginf(scored.log10_prob[sizes > 0]).any())
+            yield scored
+    warn_of_stray_markers(stray)
+    check_unknown(unknown, words)
+    if impossible:
+        hint_at_smoothing()
+
+
+def whole_sentences(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks, with the pieces of an overlong sentence joined."""
+    pieces: list[Block] = []
+    for block in blocks:
+        pieces.append(block)
+        if not block.unfinished:
+            text = b"".join(piece.text for piece in pieces)
+            yield dataclasses.replace(pieces[0], text=text, unfinished=False)
+            pieces = []

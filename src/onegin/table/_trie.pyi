@@ -1,0 +1,14 @@
+from collections.abc import Sequence
+
+from typing_extensions import disjoint_base
+
+from onegin.arrays import I64, U32, Unsigned
+from onegin.query._scoring import Scorer
+from onegin.table.level import Level
+
+@disjoint_base
+class Trie(Scorer):
+    def __init__(self, levels: Sequence[Level]) -> None: ...
+
+def descend(children: Unsigned, level_words: U32, contexts: I64, words: U32) -> I64: ...
+def parents(children: Unsigned, start: int, end: int) -> I64: ...

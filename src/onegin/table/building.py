@@ -1,0 +1,124 @@
+"""Building a table, one order after another, from n-grams that come in any order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from onegin.arrays import F32, I64, U32
+from onegin.parallel import run_all
+from onegin.table import _building
+from onegin.table._trie import Trie
+from onegin.table.level import Level, offset_type
+from onegin.table.rows import find_rows, owners
+from onegin.text.ids import BOS_ID, START_ID
+
+
+@dataclass
+class Batch:
+    """Some n-grams of the order being built."""
+
+    contexts: I64  # in the order below; -1 where that lacks the context
+    word: U32
+    prob: F32
+    backoff: F32
+    absent_contexts: U32  # one row of ids for each -1
+
+
+class TableBuilder:
+    def __init__(self, prob: F32, backoff: F32, threads: int) -> None:
+        """Start from the unigrams, in id order."""
+        self._levels = [Level(np.arange(len(prob), dtype=np.uint32), prob, backoff)]
+        self._threads = threads
+        self.duplicates = 0  # n-grams that came again; the last one stands
+
+    def locate(self, rows: U32, prob: F32, backoff: F32) -> Batch:
+        """Prepare n-grams for the next `add_order`. Threads may call this at the same time."""
+        contexts = find_rows(self._levels, rows[:, :-1])
+        return Batch(contexts, rows[:, -1].copy(), prob, backoff, rows[contexts < 0, :-1])
+
+    def add_order(self, batches: list[Batch]) -> None:
+        """Empties `batches`, to free them as it goes."""
+        self._fill_gaps(batches)
+        below = self._levels[-1]
+        offsets = np.zeros(len(below.word) + 1, np.int64)
+        for batch in batches:
+            _building.count_contexts(batch.contexts, offsets[1:])
+        np.cumsum(offsets, out=offsets)
+        size = int(offsets[-1])
+        level = Level(
+            np.empty(size, np.uint32), np.empty(size, np.float32), np.empty(size, np.float32)
+        )
+
+        def places() -> Iterator[tuple[Batch, I64]]:
+            cursors = offsets.copy()
+            batches.reverse()
+            while batches:
+                batch = batches.pop()
+                yield batch, _building.claim_places(batch.contexts, cursors)
+
+        def move(task: tuple[Batch, I64]) -> None:
+            batch, at = task
+            level.word[at], level.prob[at], level.backoff[at] = (
+                batch.word,
+                batch.prob,
+                batch.backoff,
+            )
+
+        # Rows sorted from the first token or from the last are in trie order after this one pass.
+        run_all(move, places(), self._threads)
+        below.children = offsets.astype(offset_type(size))
+        if not _building.words_rise(level.word, offsets):
+            level = self._sorted(below, level)
+        self._levels.append(level)
+
+    def finish(self) -> list[Level]:
+        top = self._levels[-1]
+        return [*self._levels[:-1], Level(top.word, top.prob)]
+
+    def _sorted(self, below: Level, level: Level) -> Level:
+        contexts = owners(below.children)
+        keys = contexts * len(self._levels[0].word) + level.word
+        order = np.argsort(keys, kind="stable")
+        keys = keys[order]
+        order = order[np.append(keys[1:] != keys[:-1], True)]
+        self.duplicates += len(keys) - len(order)
+        ends = contexts[order].searchsorted(np.arange(len(below.children)))
+        below.children = ends.astype(below.children.dtype)
+        return Level(level.word[order], level.prob[order], level.backoff[order])
+
+    def _fill_gaps(self, batches: list[Batch]) -> None:
+        """Add the contexts that the batches need, and point the batches at them."""
+        if not any(len(batch.absent_contexts) for batch in batches):
+            return
+        absent = np.concatenate([batch.absent_contexts for batch in batches])
+        inserted = self._insert(np.unique(absent, axis=0))
+        for batch in batches:
+            gaps = batch.contexts < 0
+            batch.contexts += inserted.searchsorted(batch.contexts, side="right")
+            batch.contexts[gaps] = find_rows(self._levels, batch.absent_contexts)
+
+    def _insert(self, rows: U32) -> I64:
+        """Add sorted n-grams with their backed-off probability and a weight of 1.
+
+        That changes no score. Returns the old n-gram that each was put in front of.
+        """
+        order = rows.shape[1]
+        if (gaps := find_rows(self._levels, rows[:, :-1]) < 0).any():
+            self._insert(np.unique(rows[gaps, :-1], axis=0))
+        below, level = self._levels[order - 2 : order]
+        contexts, vocab_size = find_rows(self._levels, rows[:, :-1]), len(self._levels[0].word)
+        old_keys = owners(below.children) * vocab_size + level.word
+        places = old_keys.searchsorted(contexts * vocab_size + rows[:, -1])
+
+        ids = np.insert(rows, 0, START_ID, axis=1).ravel()
+        scores = Trie(self._levels[:order]).score_block(ids)[0][order :: order + 1]
+        scores[rows[:, -1] == BOS_ID] = self._levels[0].prob[BOS_ID]
+        level.word = np.insert(level.word, places, rows[:, -1])
+        level.prob = np.insert(level.prob, places, scores)
+        level.backoff = np.insert(level.backoff, places, 0)
+        if len(level.children):
+            level.children = np.insert(level.children, places, level.children[places])
+        children = below.children + contexts.searchsorted(np.arange(len(below.children)))
+        below.children = children.astype(offset_type(len(level.word)))
+        return places

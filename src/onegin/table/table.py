@@ -1,0 +1,77 @@
+"""The backoff table, as a backend for queries."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from onegin.arrays import F64, U32
+from onegin.query._scoring import Scorer
+from onegin.query.backend import Backend, Sampler, best_first
+from onegin.table import _chain
+from onegin.table._sampling import ChainSampler
+from onegin.table._trie import Trie
+from onegin.table.level import Level
+from onegin.text.vocabulary import Vocabulary
+
+
+class FixedOrder(Backend):
+    """Any layout of a backoff model."""
+
+    def __init__(self, vocab: Vocabulary, scorer: Scorer, sizes: Sequence[int]) -> None:
+        super().__init__(vocab, scorer, context_length=len(sizes) - 1)
+        self.order = len(sizes)
+        self.sizes = list(sizes)  # the number of n-grams of each order
+
+    @abstractmethod
+    def table(self, action: str) -> "Table":
+        """The model as a plain table; or an error that says why it cannot do `action`."""
+
+    def context_counts(self) -> list[int] | None:
+        """For each order, the contexts that have a continuation; None if that is not known."""
+        return None
+
+
+class Table(FixedOrder):
+    """A trie of n-grams in flat arrays. Estimators and edits make one; queries read it."""
+
+    scorer: Trie
+
+    def __init__(self, vocab: Vocabulary, levels: Sequence[Level]) -> None:
+        self.levels = tuple(levels)
+        super().__init__(vocab, Trie(self.levels), [len(level.word) for level in self.levels])
+        self._last_sampler: tuple[tuple[float, bool], ChainSampler] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Table, (self.vocab, self.levels)
+
+    def table(self, action: str) -> "Table":
+        return self
+
+    def context_counts(self) -> list[int]:
+        offsets = [level.children for level in self.levels[:-1]]
+        return [1, *(int(np.count_nonzero(each[1:] != each[:-1])) for each in offsets)]
+
+    def log_distribution(self, history: U32) -> F64:
+        return _chain.log_distribution(self.scorer, history)
+
+    def top(self, history: U32, count: int) -> tuple[U32, F64]:
+        count = min(count, len(self.vocab))
+        return best_first(*_chain.top(self.scorer, history, count, self._unigrams_by_prob))
+
+    def backoffs(self, history: U32, matched: int) -> list[tuple[int, float]]:
+        return [step for step in _chain.suffixes(self.scorer, history) if step[0] >= matched]
+
+    def sampler(self, temperature: float, allow_unk: bool) -> Sampler:
+        # A sampler's sums over wide contexts are worth keeping from one call to the next.
+        last = self._last_sampler
+        if last is None or last[0] != (temperature, allow_unk):
+            sampler = ChainSampler(self.scorer, temperature, allow_unk)
+            last = self._last_sampler = (temperature, allow_unk), sampler
+        return last[1]
+
+    @cached_property
+    def _unigrams_by_prob(self) -> U32:
+        return np.argsort(-self.levels[0].prob).astype(np.uint32)

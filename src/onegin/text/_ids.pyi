@@ -1,0 +1,3 @@
+from onegin.arrays import I64, U32
+
+def tally(ids: U32, counts: I64) -> None: ...

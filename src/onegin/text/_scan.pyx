@@ -1,0 +1,331 @@
+"""Finds the tokens in UTF-8 text, by each of the built-in rules."""
+
+from libc.stdint cimport uint8_t, uint32_t, uint64_t
+from libc.string cimport memcmp
+
+from onegin._machine cimport load64, lowest_bit
+
+from onegin.text.characters import classify
+
+
+cdef enum:  # the rules
+    WHITESPACE, ASCII_WHITESPACE, WORDS, CHARS, TOKENIZED
+
+RULES = ("whitespace", "ascii-whitespace", "words", "chars", "tokenized")
+
+cdef enum:  # as characters.Kind
+    UNSEEN, SPACE, LETTER, DIGIT, MARK, UNSPACED, PUNCTUATION, SYMBOL
+
+cdef enum:
+    CODE_POINTS = 0x110000
+    ZERO_WIDTH_JOINER = 0x200D
+    TOKEN_END = 0xFF
+    SENTENCE_END = 0xFE
+
+cdef struct Character:
+    uint32_t code
+    int size
+    int kind
+
+# Filled as characters are met: classifying all of Unicode would take a third of a second.
+cdef uint8_t kinds[CODE_POINTS]
+for _code in range(128):
+    kinds[_code] = classify(_code)
+
+cdef const uint8_t* VISIBLE_SPACE = b"\xe2\x96\x81"
+
+
+cdef void learn_kind(uint32_t code) noexcept with gil:
+    kinds[code] = classify(code)
+
+
+cdef inline Character read(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """The character at `at`; a space of no size at the end of the text."""
+    cdef Character c
+    cdef int i
+    if at >= end:
+        c.code, c.size, c.kind = 0, 0, SPACE
+        return c
+    c.code = at[0]
+    c.size = 1
+    if c.code >= 0x80:
+        c.size = <int>min(2 + (c.code >= 0xE0) + (c.code >= 0xF0), end - at)
+        c.code &= 0x7F >> c.size
+        for i in range(1, c.size):
+            c.code = c.code << 6 | (at[i] & 0x3F)
+        c.code = min(c.code, <uint32_t>CODE_POINTS - 1)
+        if kinds[c.code] == UNSEEN:
+            learn_kind(c.code)
+    c.kind = kinds[c.code]
+    return c
+
+
+cdef inline int marker_size(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """3 for <s>, 4 for </s>, 5 for <unk>, or 0."""
+    if end - at < 3 or at[0] != c"<":
+        return 0
+    if memcmp(at, b"<s>", 3) == 0:
+        return 3
+    if end - at >= 4 and memcmp(at, b"</s>", 4) == 0:
+        return 4
+    return 5 if end - at >= 5 and memcmp(at, b"<unk>", 5) == 0 else 0
+
+
+cdef inline bint is_ascii_space(uint8_t byte) noexcept nogil:
+    return byte == 32 or 9 <= byte <= 13 or byte == 0
+
+
+cdef inline const uint8_t* end_of_run(
+    const uint8_t* at, const uint8_t* end, bint ascii_only
+) noexcept nogil:
+    """The first white space at or after `at`."""
+    cdef Character c
+    if ascii_only:
+        while at < end and not is_ascii_space(at[0]):
+            at += 1
+        return at
+    while True:
+        c = read(at, end)
+        if c.kind == SPACE:
+            return at
+        at += c.size
+
+
+cdef bint set_bare_token(Token* token, const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """Set the token without the punctuation at its two ends. False if nothing is left."""
+    cdef const uint8_t* first = NULL
+    cdef const uint8_t* last = NULL
+    cdef Character c
+    cdef int marker
+    while at < end:
+        c = read(at, end)
+        marker = marker_size(at, end)
+        if marker or (c.kind != PUNCTUATION and (c.kind != MARK or at == last)):
+            if first == NULL:
+                first = at
+            last = at + (marker or c.size)
+        at += marker or c.size
+    if first != NULL:
+        set_token(token, first, last - first)
+    return first != NULL
+
+
+cdef Py_ssize_t scan_spaced(
+    Cursor* cursor, Token* out, Py_ssize_t room, bint ascii_only, bint punctuation
+) noexcept nogil:
+    cdef const uint8_t* at = cursor.at
+    cdef const uint8_t* end = cursor.end
+    cdef const uint8_t* stop
+    cdef uint64_t eight, unusual
+    cdef Py_ssize_t size, found = 0
+    while at < end and found < room:
+        if punctuation and end - at >= 8:
+            # Most tokens are a few ASCII letters and a space: measure those with no loop.
+            eight = load64(at)
+            unusual = ((eight - 0x2121212121212121ULL) | eight) & 0x8080808080808080ULL
+            size = lowest_bit(unusual) >> 3 if unusual else 0
+            if size and (at[size] == 32) | (at[size] == 10):
+                out[found].text = at
+                out[found].size = size
+                out[found].key = eight & ((1ULL << (8 * size)) - 1)
+                found += 1
+                at += size + (at[size] == 32)
+                continue
+        stop = end_of_run(at, end, ascii_only)
+        if stop > at:
+            if punctuation:
+                set_token(&out[found], at, stop - at)
+                found += 1
+            else:
+                found += set_bare_token(&out[found], at, stop)
+            at = stop
+        else:
+            if at[0] == 10:
+                out[found].text = NULL
+                found += 1
+            at += read(at, end).size
+    cursor.at = at
+    return found
+
+
+cdef inline bint joins(int before, uint32_t code, int after) noexcept nogil:
+    """Whether a mark between two letters or digits is part of one word: don't, 3.14, e-mail."""
+    if after != LETTER and after != DIGIT:
+        return False
+    if code == c"-" or code == c"_" or code == 0x2010 or code == 0x2011:
+        return True
+    if code == c"'" or code == 0x2019:
+        return after == LETTER
+    if code == c".":
+        return before == after
+    if code == c"," or code == c":":
+        return before == DIGIT and after == DIGIT
+    # The Catalan middle dot, and the Hebrew geresh and gershayim.
+    return before == after == LETTER and (code == 0xB7 or code == 0x5F3 or code == 0x5F4)
+
+
+cdef inline const uint8_t* end_of_word(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    cdef int before = LETTER
+    cdef Character c
+    while True:
+        c = read(at, end)
+        if c.kind == LETTER or c.kind == DIGIT:
+            before = c.kind
+        elif c.kind == SPACE or (
+            c.kind != MARK and not joins(before, c.code, read(at + c.size, end).kind)
+        ):
+            return at
+        at += c.size
+
+
+cdef const uint8_t* end_of_sign(const uint8_t* at, const uint8_t* end) noexcept nogil:
+    """One character with its combining marks; or a joined emoji, an ellipsis, a typed dash."""
+    cdef Character first = read(at, end)
+    cdef Character c
+    cdef bint joined = False
+    at += first.size
+    while True:
+        c = read(at, end)
+        if not (
+            c.kind == MARK
+            or (joined and c.kind == SYMBOL)
+            or (c.code == first.code and (c.code == c"." or c.code == c"-"))
+        ):
+            return at
+        joined = c.code == ZERO_WIDTH_JOINER
+        at += c.size
+
+
+cdef Py_ssize_t scan_words(
+    Cursor* cursor, Token* out, Py_ssize_t room, bint punctuation
+) noexcept nogil:
+    cdef const uint8_t* at = cursor.at
+    cdef const uint8_t* end = cursor.end
+    cdef const uint8_t* start
+    cdef Character c
+    cdef Py_ssize_t found = 0
+    while at < end and found < room:
+        start = at
+        c = read(at, end)
+        if c.kind == SPACE:
+            if c.code == 10:
+                out[found].text = NULL
+                found += 1
+            at += c.size
+            continue
+        if c.kind == LETTER or c.kind == DIGIT:
+            at = end_of_word(at, end)
+        elif marker_size(at, end):
+            at += marker_size(at, end)
+        else:
+            at = end_of_sign(at, end)
+            if c.kind == PUNCTUATION and not punctuation:
+                continue
+        set_token(&out[found], start, at - start)
+        found += 1
+    cursor.at = at
+    return found
+
+
+cdef inline const uint8_t* end_of_gap(
+    const uint8_t* at, const uint8_t* end, bint punctuation
+) noexcept nogil:
+    """Past the spaces on this line, and past any punctuation among them that is being dropped."""
+    cdef Character c
+    while at < end and at[0] != 10 and not marker_size(at, end):
+        c = read(at, end)
+        if c.kind != SPACE and (punctuation or c.kind != PUNCTUATION):
+            break
+        at += c.size
+    return at
+
+
+cdef Py_ssize_t scan_chars(
+    Cursor* cursor, Token* out, Py_ssize_t room, bint punctuation
+) noexcept nogil:
+    cdef const uint8_t* at = cursor.at
+    cdef const uint8_t* end = cursor.end
+    cdef const uint8_t* after
+    cdef Character c
+    cdef int marker
+    cdef Py_ssize_t found = 0
+    while at < end and found < room:
+        c = read(at, end)
+        if c.code == 10:
+            out[found].text = NULL
+            cursor.at_start = True
+        elif c.kind == SPACE:
+            if at >= cursor.inner_spaces_end:
+                after = end_of_gap(at, end, punctuation)
+                if cursor.trim and (
+                    cursor.at_start
+                    or (after < end and after[0] == 10)
+                    or marker_size(after, end) == 4
+                ):
+                    at = after
+                    continue
+                cursor.inner_spaces_end = after
+                if not punctuation:
+                    c.size = <int>(after - at)
+            set_token(&out[found], VISIBLE_SPACE, 3)
+        else:
+            marker = marker_size(at, end)
+            if c.kind == PUNCTUATION and not punctuation and not marker:
+                at += c.size
+                continue
+            c.size = marker or c.size
+            set_token(&out[found], at, c.size)
+            cursor.at_start = cursor.at_start and marker == 3
+        at += c.size
+        found += 1
+    cursor.at = at
+    return found
+
+
+cdef Py_ssize_t scan_tokenized(Cursor* cursor, Token* out, Py_ssize_t room) noexcept nogil:
+    cdef const uint8_t* at = cursor.at
+    cdef const uint8_t* start
+    cdef Py_ssize_t found = 0
+    while at < cursor.end and found < room:
+        start = at
+        while at < cursor.end and at[0] < SENTENCE_END:
+            at += 1
+        if at > start:
+            set_token(&out[found], start, at - start)
+            found += 1
+            continue
+        if at[0] == SENTENCE_END:
+            out[found].text = NULL
+            found += 1
+        at += 1
+    cursor.at = at
+    return found
+
+
+cdef class Scanner:
+    """One of RULES, with or without punctuation."""
+
+    def __init__(self, str rule not None, bint punctuation=True):
+        self.rule = RULES.index(rule)
+        self.punctuation = punctuation
+
+    cdef Py_ssize_t scan(self, Cursor* cursor, Token* out, Py_ssize_t room) noexcept nogil:
+        """Find the next tokens, up to `room` of them. 0 means that the text is used up."""
+        if self.rule == WORDS:
+            return scan_words(cursor, out, room, self.punctuation)
+        if self.rule == CHARS:
+            return scan_chars(cursor, out, room, self.punctuation)
+        if self.rule == TOKENIZED:
+            return scan_tokenized(cursor, out, room)
+        return scan_spaced(cursor, out, room, self.rule == ASCII_WHITESPACE, self.punctuation)
+
+    def split(self, bytes text not None, bint trim=True):
+        """The tokens as strings. Without `trim`, spaces at the two ends count as characters."""
+        cdef Cursor cursor = cursor_over(text, len(text))
+        cdef Token token
+        cursor.trim = trim
+        tokens = []
+        while self.scan(&cursor, &token, 1):
+            if token.text != NULL:
+                tokens.append((<const char*>token.text)[:token.size].decode())
+        return tokens
