@@ -1,5 +1,6 @@
 """What every kind of model offers. Checks the arguments, and leaves the work to `query`."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -42,6 +43,10 @@ class Source:
     reload: Callable[..., "LanguageModel"]  # what unpickles it; loading.py lies above this module
     container: Container | None = None
 
+    @property
+    def checksum(self) -> str | None:
+        return self.container.checksum if self.container else None
+
 
 class LanguageModel(ABC):
     """A probability distribution over sentences. It never changes, and threads may share it.
@@ -72,7 +77,7 @@ class LanguageModel(ABC):
     def info(self) -> dict[str, Any]:
         """What the model is, and how it was made."""
         source = self._source
-        return self._description() | {
+        return copy.deepcopy(self._description()) | {
             "vocab_size": len(self.vocab),
             "tokenizer": self.tokenizer._stored()[0],
             "format": source.format if source else None,
@@ -198,7 +203,7 @@ class LanguageModel(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         source = self._source
         if source and source.identity and source.identity == identity(source.path):
-            return source.reload, (source.path, self._stored_tokenizer, source.identity[0])
+            return source.reload, (source.path, self._stored_tokenizer, source.checksum)
         return self._by_value()
 
     def _repr_html_(self) -> str:

@@ -48,11 +48,12 @@ def load(path: StrPath, *, tokenizer: Tokenizer | StrPath | None = None) -> Lang
         return Model(read_arpa(stream, name, thread_count(None)), chosen, {}, source)
 
 
-def reload(path: str, tokenizer: Tokenizer | None, size: int) -> LanguageModel:
+def reload(path: str, tokenizer: Tokenizer | None, checksum: str) -> LanguageModel:
     """Unpickle a model that was pickled by its path."""
-    if size_on_disk(path) != size:
+    model = load(path, tokenizer=tokenizer)
+    if model._source is None or model._source.checksum != checksum:
         raise InputError(f"{path}: this file has changed since the model in it was pickled.")
-    return load(path, tokenizer=tokenizer)
+    return model
 
 
 def _is_binary(head: bytes) -> bool:

@@ -52,6 +52,9 @@ class Model(LanguageModel):
 
     def _save(self, path: StrPath, format: str | None, threads: int) -> None:
         format = choose_format(path, format)
+        # Otherwise the copy of a damaged file would get a good checksum.
+        if self._source and self._source.container:
+            self._source.container.verify()
         table = self._backend.table(f"be saved as {format}")
         if format == "onegin":
             settings, arrays = native.text_parts(self.vocab, self._stored_tokenizer)

@@ -4,7 +4,7 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -41,13 +41,16 @@ def check_writable(path: StrPath) -> None:
             raise FileError(f"{name}: this is a folder. Give the name of a file to write.")
         if _is_stream(target):
             return
-        folder = target.resolve().parent
+        folder = _followed(name).parent
         if not folder.is_dir():
             raise MissingFileError(
                 f"{name}: cannot write: its folder does not exist. Make it first."
             )
         if not os.access(folder, os.W_OK):
             raise PermissionError(0, "its folder is read-only")
+        # A rename would pass over the protection that the user gave the file.
+        if target.exists() and not os.access(target, os.W_OK):
+            raise PermissionError(0, "the file is read-only")
 
 
 @contextmanager
@@ -65,12 +68,17 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         elif _is_stream(Path(name)):
             stream = stack.enter_context(Path(name).open("wb"))
         else:
-            stream = stack.enter_context(_renamed_on_success(Path(name).resolve()))
+            stream = stack.enter_context(_renamed_on_success(_followed(name)))
         if compression := COMPRESSIONS.get(Path(name).suffix.lower()):
             from xopen import xopen
 
             stream = stack.enter_context(xopen(stream, "wb", format=compression, threads=0))
         yield stream
+
+
+def _followed(name: str) -> Path:
+    # Path.resolve raises RuntimeError on a loop of links before Python 3.13.
+    return Path(os.path.realpath(name))
 
 
 def _is_stream(path: Path) -> bool:
@@ -92,6 +100,13 @@ def _renamed_on_success(target: Path) -> Iterator[BinaryIO]:
 
 def refuse_overwriting(path: StrPath, inputs: Iterable[str]) -> None:
     """Keep a slip of the hand from replacing the user's text with what was made from it."""
-    target = Path(path)
-    if target.is_file() and any(Path(name).is_file() and target.samefile(name) for name in inputs):
-        raise OptionError(f"{target} is both an input and the output. Write to another file.")
+    target = path_name(path)
+    if target == STANDARD_OUTPUT or not os.path.isfile(target):  # noqa: PTH113
+        return
+    written = Path(target).stat()
+    for name in inputs:
+        with suppress(OSError):  # Reading it will say what is wrong.
+            if os.path.samestat(written, os.fstat(0) if name == "-" else Path(name).stat()):
+                raise OptionError(
+                    f"{target} is both an input and the output. Write to another file."
+                )

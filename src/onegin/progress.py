@@ -18,7 +18,8 @@ _shown_since: ContextVar[float | None] = ContextVar("shown_since", default=None)
 @contextmanager
 def shown(enabled: bool = True) -> Iterator[None]:
     """Draw the stages of the enclosed work on standard error, if that is a terminal."""
-    visible = enabled and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    on_terminal = enabled and sys.stderr is not None and sys.stderr.isatty()
+    visible = on_terminal or (enabled and "ipykernel" in sys.modules)
     token = _shown_since.set(time.monotonic() if visible else _shown_since.get())
     try:
         yield

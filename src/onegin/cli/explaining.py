@@ -92,12 +92,13 @@ def _print_tables(sentences: Explained) -> None:
     for _, _, scores in sentences:
         token, prob, bits, ngram, backoff = HEADINGS
         numbers = Column(prob, justify="right"), Column(bits, justify="right")
-        table = Table(Column(token, overflow="fold"), *numbers, "", ngram, backoff, box=None)
+        texts = [Column(heading, overflow="fold") for heading in (token, ngram, backoff)]
+        table = Table(texts[0], *numbers, "", *texts[1:], box=None, padding=(0, 0, 0, 1))
         for score in scores:
             colour = "green" if score.bits < 5 else "yellow" if score.bits < 11 else "red"
             cells = [Text(printable(cell)) for cell in summary(score)]
             cells[0].stylize(colour)
-            bar = Text("█" * round(max(0, min(score.bits, 24)) / 2), colour)
+            bar = Text("█" * round(max(0, min(score.bits, 24)) / 4), colour)
             table.add_row(*cells[:3], bar, *cells[3:])
         console.print(table)
         total = sum(score.log10_prob for score in scores)

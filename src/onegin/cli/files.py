@@ -76,6 +76,7 @@ def convert(model: LanguageModel, out: str, format: str | None) -> None:
 
     A tokenizer given here is stored in a native OUT, for an ARPA file that needs one.
     """
+    options.refuse_binary_on_terminal(out, format)
     if isinstance(model, Model):
         model.save(out, format=format)
     elif format not in (None, "onegin"):

@@ -8,7 +8,9 @@ from typing import Any
 import click
 
 from onegin.cli.report import note
+from onegin.errors import OptionError
 from onegin.loading import load
+from onegin.output import STANDARD_OUTPUT
 from onegin.text.corpus import ERRORS, SPLITS, Corpus, read
 from onegin.text.tokenizer import Tokenizer
 
@@ -59,6 +61,13 @@ _TOKENIZING = (
     click.option("--lowercase", is_flag=True, help="Lower-case the text."),
     click.option("--punctuation/--no-punctuation", default=True, help="Keep or drop punctuation."),
 )
+
+
+def refuse_binary_on_terminal(output: str, format: str | None) -> None:
+    if output == STANDARD_OUTPUT and format != "arpa" and sys.stdout.isatty():
+        raise OptionError(
+            "this would print a binary model on the terminal. Name a file, or add --format arpa."
+        )
 
 
 def _decorated(command: Command, decorators: Any) -> Command:

@@ -1,5 +1,6 @@
 """The `onegin` program: finds the command, and turns every way of ending into an exit status."""
 
+import difflib
 import importlib
 import io
 import os
@@ -7,6 +8,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -37,7 +39,10 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
-            return None
+            if ctx.resilient_parsing:
+                return None
+            hints = [f" Did you mean {c!r}?" for c in difflib.get_close_matches(cmd_name, COMMANDS)]
+            ctx.fail(f"there is no command {cmd_name!r}.{''.join(hints[:1])}")
         members = vars(importlib.import_module(f"onegin.cli.{COMMANDS[cmd_name]}")).values()
         return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
 
@@ -52,11 +57,16 @@ def onegin() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    for stream in (sys.stdout, sys.stderr):
+    for name in ("stdout", "stderr"):
+        # A daemon's streams may be closed, which is no reason not to train.
+        stream = getattr(sys, name) or Path(os.devnull).open("w")  # noqa: SIM115
+        setattr(sys, name, stream)
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # As an exception, this lets partial and temporary files be removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # As exceptions, these let partial and temporary files be removed. nohup's choice stands.
+    for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
     sys.exit(_status(list(sys.argv[1:] if arguments is None else arguments)))
 
@@ -72,7 +82,9 @@ def _status(arguments: list[str]) -> int:
         return stop.exit_code
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "onegin"
-        return _failed(f"{error.format_message().rstrip('.')}. See `{command} --help`.", 2)
+        message = error.format_message()
+        stop_mark = "" if message.endswith((".", "?", "?)")) else "."
+        return _failed(f"{message}{stop_mark} See `{command} --help`.", 2)
     except OneginError as error:
         return _failed(str(error), 2 if isinstance(error, OptionError) else 1)
     except MemoryError:

@@ -10,9 +10,10 @@ import click
 from onegin import training
 from onegin.cli import options
 from onegin.cli.report import as_json, counted, note
+from onegin.errors import OptionError
 from onegin.estimate.methods import DEFAULT, METHODS
 from onegin.model import FORMATS
-from onegin.output import check_writable, refuse_overwriting
+from onegin.output import STANDARD_OUTPUT, check_writable, refuse_overwriting
 from onegin.parallel import thread_count
 from onegin.text.corpus import Corpus
 
@@ -25,6 +26,8 @@ class _SpacedCutoffs(click.Command):
         for argument in args:
             if joined[-2:-1] == ["--prune"] and re.fullmatch(r"\d+,?", argument):
                 joined[-1] += f",{argument}"
+            elif argument.startswith("--prune="):
+                joined += argument.split("=", 1)
             else:
                 joined.append(argument)
         return super().parse_args(ctx, joined)
@@ -76,9 +79,14 @@ def train(
     """Train a model on FILES, folders or standard input."""
     started = time.monotonic()
     corpus = reader(*files)
+    held_out = None if tune is None else reader(tune)
+    if json and output == STANDARD_OUTPUT:
+        raise OptionError("the model and --json cannot share standard output. Give -o a file.")
+    options.refuse_binary_on_terminal(output, format)
     check_writable(output)
-    refuse_overwriting(output, corpus.files)
-    model = training.train(corpus, tune=None if tune is None else reader(tune), **settings)
+    word_lists = [] if settings["vocab"] is None else [settings["vocab"]]
+    refuse_overwriting(output, [*corpus.files, *(held_out.files if held_out else ()), *word_lists])
+    model = training.train(corpus, tune=held_out, **settings)
     model._save(output, format, thread_count(settings["threads"]))
     record = model._training
     note(

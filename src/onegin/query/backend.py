@@ -12,12 +12,13 @@ from onegin.text.vocabulary import Vocabulary
 
 class Sampler(Protocol):
     def sentences(
-        self, history: U32, seeds: U64, min_tokens: int, max_tokens: int
+        self, history: U32, seeds: U64, min_tokens: int, max_tokens: int, top_p: float
     ) -> tuple[U32, I64]:
         """One continuation of the history for each seed, end to end, and where each ends.
 
         </s> is banned from the first `min_tokens` draws. A continuation stops after </s>, after
         `max_tokens` draws, or with OOV_ID where no token that is allowed is possible.
+        To bound its memory, a sampler may answer only the first seeds, but at least one.
         """
 
 

@@ -42,15 +42,19 @@ def complete(backend: Backend, prompt: Prompt, top: int, max_tokens: int) -> lis
         bound = finished[-1].cost if len(finished) == top else np.inf
         longer = []
         for path, history in zip(beam, histories, strict=True):
+            if path.cost > bound:
+                break
             ids, scores = backend.top(history, width + 2)
             keep = (ids > EOS_ID) & (path.cost - scores <= bound)
             steps = zip(ids[keep].tolist(), scores[keep].tolist(), strict=True)
             longer += [(path.cost - score, path.ids, token) for token, score in steps]
+            if len(longer) >= 2 * width:  # or there could be the square of the width
+                longer = heapq.nsmallest(width, longer)
+                bound = longer[-1][0]
         if not longer:
             break
         beam = [_Path(cost, (*ids, token)) for cost, ids, token in heapq.nsmallest(width, longer)]
     words = backend.vocab._lexicon.words
-    return [
-        Completion(prompt.followed_by(words(np.array(path.ids, np.uint32))), 0.0 - path.cost)
-        for path in finished or beam[:top]
-    ]
+    best = finished or beam[:top]
+    texts = prompt.followed_by(words(np.array(path.ids, np.uint32)) for path in best)
+    return [Completion(text, 0.0 - path.cost) for text, path in zip(texts, best, strict=True)]

@@ -1,13 +1,14 @@
 """Generating sentences: draw them, and keep those that meet the limits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from onegin.arrays import I64, U32, Mask
 from onegin.errors import InputError
 from onegin.query.backend import Backend
-from onegin.query.constraints import MAX_TOKENS, Constraints, Limits
+from onegin.query.constraints import Constraints, Limits
 from onegin.query.encoder import QueryEncoder
 from onegin.query.sampling import Shape, StepSampler, sampler_for
 from onegin.text.ids import BOS, EOS, EOS_ID, OOV_ID
@@ -30,11 +31,11 @@ class Prompt:
         self._tokens = [token for token in tokens if token not in (BOS, EOS)]
         self.history = encoder.history(self._tokens, bos=True)
 
-    def followed_by(self, words: list[str]) -> str:
+    def followed_by(self, endings: Iterable[list[str]]) -> list[str]:
         tokenizer = self._encoder.tokenizer
         if not self.text:
-            return tokenizer.detokenize(words)
-        return tokenizer._continuation(self.text, self._tokens, words)
+            return list(map(tokenizer.detokenize, endings))
+        return [tokenizer._continuation(self.text, self._tokens, words) for words in endings]
 
 
 def generate(
@@ -43,8 +44,8 @@ def generate(
 ) -> Iterator[str]:  # fmt: skip
     constraints = Constraints(limits, encoder, prompt.text)
     sampler = sampler_for(backend, shape)
-    slow = isinstance(sampler, StepSampler)
-    largest_batch = 16 if slow else max(MAX_TOKENS // max(limits.max_tokens, 200), 1)
+    slow = isinstance(sampler, StepSampler) or shape.top_p < 1
+    largest_batch = 16 if slow else 1024
     # Each attempt has its own seed, so the text does not depend on how attempts are batched.
     seeds = np.random.PCG64(seed)
     steer = shape.greedy
@@ -53,8 +54,11 @@ def generate(
         size = 1 if shape.greedy else min(max(count, failures), largest_batch)
         least = limits.min_tokens if steer else 0
         ids, ends = sampler.sentences(
-            prompt.history, seeds.random_raw(size), least, limits.max_tokens
+            prompt.history, seeds.random_raw(size), least, limits.max_tokens, shape.top_p
         )
+        if len(ends) < size:
+            seeds.advance((len(ends) - size) % 2**128)  # back to the first that was not used
+            size = len(ends)
         texts, too_short = _passing(ids, ends, prompt, encoder, limits, constraints, count)
         if texts:
             texts *= count if shape.greedy else 1
@@ -80,9 +84,11 @@ def _passing(
     too_short = np.count_nonzero(stops - starts < limits.min_tokens)
     for holders in constraints.needed:
         good &= np.logical_or.reduceat(holders.take(ids, mode="clip"), starts)
-    words = encoder.vocab._lexicon.words
-    spans = zip(starts[good].tolist(), stops[good].tolist(), strict=True)
-    texts = [prompt.followed_by(words(ids[start:stop])) for start, stop in spans]
+    # One call spells the whole batch: a call for each sentence costs more than drawing it.
+    sizes = (stops - starts)[good]
+    words = encoder.vocab._lexicon.words(ids[good.repeat(ends - starts) & (ids != EOS_ID)])
+    cuts = [0, *sizes.cumsum().tolist()]
+    texts = prompt.followed_by(words[start:stop] for start, stop in pairwise(cuts))
     if constraints.restrictive:
         texts = [text for text in texts if constraints.allow(text)]
     return texts[:wanted], int(too_short)
@@ -97,4 +103,5 @@ def _impossible(limits: Limits, shape: Shape, constraints: Constraints, tries: i
         return InputError(
             f"the one greedy sentence does not meet {limits}. Raise the temperature or top_k."
         )
-    return InputError(f"none of {tries:,} sentences met {limits}. Loosen these limits.")
+    advice = ", or drop top_k and top_p" * (shape.top_k is not None or shape.top_p < 1)
+    return InputError(f"none of {tries:,} sentences met {limits}. Loosen these limits{advice}.")

@@ -13,6 +13,9 @@ from onegin.query.backend import Backend, Sampler, best_first
 from onegin.text.ids import EOS_ID, OOV_ID, UNK_ID
 
 _REMEMBERED_CHOICES = 1 << 21  # tokens, over all the contexts whose choices are kept
+# Below these a sampler that rejects would draw too often, or lose its sums to rounding.
+_LEAST_TOP_P = 0.05
+_LEAST_TOP_P_TEMPERATURE = 0.01
 
 
 @dataclass(frozen=True)
@@ -22,7 +25,7 @@ class Shape:
     allow_unk: bool
     temperature: float  # 0 is greedy
     top_k: int | None
-    top_p: float | None
+    top_p: float  # 1 keeps every token
 
     @classmethod
     def checked(
@@ -35,7 +38,7 @@ class Shape:
             top_p = real_number("top_p", top_p, "above 0 and at most 1", lambda p: 0 < p <= 1)
         # Lower than this is greedy but for ties, and dividing by it could overflow.
         temperature = temperature and max(temperature, 1e-30)
-        return cls(bool(allow_unk), temperature, top_k, None if top_p == 1 else top_p)
+        return cls(bool(allow_unk), temperature, top_k, top_p or 1.0)
 
     @property
     def greedy(self) -> bool:
@@ -43,7 +46,8 @@ class Shape:
 
 
 def sampler_for(backend: Backend, shape: Shape) -> Sampler:
-    whole = not shape.greedy and shape.top_k is None and shape.top_p is None
+    extreme = shape.top_p < _LEAST_TOP_P or shape.temperature < _LEAST_TOP_P_TEMPERATURE
+    whole = not shape.greedy and shape.top_k is None and (shape.top_p == 1 or not extreme)
     fast = backend.sampler(shape.temperature, shape.allow_unk) if whole else None
     return fast or StepSampler(backend, shape)
 
@@ -52,24 +56,27 @@ class StepSampler:
     def __init__(self, backend: Backend, shape: Shape) -> None:
         self._backend = backend
         self._shape = shape
-        self._remembered: dict[tuple[bytes, frozenset[int]], tuple[U32, F64]] = {}
+        self._remembered: dict[tuple[bytes, frozenset[int], float], tuple[U32, F64]] = {}
         self._remembered_size = 0
 
     def sentences(
-        self, history: U32, seeds: U64, min_tokens: int, max_tokens: int
+        self, history: U32, seeds: U64, min_tokens: int, max_tokens: int, top_p: float
     ) -> tuple[U32, I64]:
-        drawn = [self._sentence(history, seed, min_tokens, max_tokens) for seed in seeds.tolist()]
+        limits = min_tokens, max_tokens, top_p
+        drawn = [self._sentence(history, seed, *limits) for seed in seeds.tolist()]
         ids = np.fromiter(itertools.chain.from_iterable(drawn), np.uint32)
         return ids, np.cumsum([len(sentence) for sentence in drawn])
 
-    def _sentence(self, history: U32, seed: int, min_tokens: int, max_tokens: int) -> list[int]:
+    def _sentence(
+        self, history: U32, seed: int, min_tokens: int, max_tokens: int, top_p: float
+    ) -> list[int]:
         generator = random.Random(seed)
         ids = np.concatenate([history, np.empty(max_tokens, np.uint32)])
         end = len(history)
         for length in range(max_tokens):
             banned = [UNK_ID] * (not self._shape.allow_unk) + [EOS_ID] * (length < min_tokens)
             context = ids[max(end - self._backend.context_length, 0) : end]
-            choices, cumulative = self._choices(context, frozenset(banned))
+            choices, cumulative = self._choices(context, frozenset(banned), top_p)
             token = OOV_ID
             if len(choices):
                 target = generator.random() * cumulative[-1]
@@ -80,18 +87,18 @@ class StepSampler:
                 break
         return list(map(int, ids[len(history) : end]))
 
-    def _choices(self, context: U32, banned: frozenset[int]) -> tuple[U32, F64]:
+    def _choices(self, context: U32, banned: frozenset[int], top_p: float) -> tuple[U32, F64]:
         """The tokens that may come next, and their cumulative weights."""
-        key = context.tobytes(), banned
+        key = context.tobytes(), banned, top_p
         if key not in self._remembered:
             if self._remembered_size > _REMEMBERED_CHOICES:
                 self._remembered, self._remembered_size = {}, 0
-            ids, weights = self._shaped(context, list(banned))
+            ids, weights = self._shaped(context, list(banned), top_p)
             self._remembered[key] = ids, weights.cumsum()
             self._remembered_size += len(ids) + len(context) + 32
         return self._remembered[key]
 
-    def _shaped(self, context: U32, banned: list[int]) -> tuple[U32, F64]:
+    def _shaped(self, context: U32, banned: list[int], top_p: float) -> tuple[U32, F64]:
         shape = self._shape
         count = 1 if shape.greedy else shape.top_k
         if count is None:
@@ -101,16 +108,18 @@ class StepSampler:
             scores = scores[ids]
         else:
             ids, scores = self._backend.top(context, count + len(banned))
-            allowed = ~np.isin(ids, banned)
+            allowed = np.ones(len(ids), bool)
+            for token in banned:
+                allowed &= ids != token
             ids, scores = ids[allowed][:count], scores[allowed][:count]
         if len(ids) < 2:
             return ids, np.ones(len(ids))
         weights = np.exp((scores - scores.max()) * (math.log(10) / shape.temperature))
-        if shape.top_p is None:
+        if top_p == 1:
             return ids, weights
         total = weights.sum()
         # Tokens below this weight cannot fill the tail between them, so they need no sorting.
-        heavy = weights >= (1 - shape.top_p) * total / len(ids)
+        heavy = weights >= (1 - top_p) * total / len(ids)
         ids, weights = best_first(ids[heavy], weights[heavy])
-        size = weights.cumsum().searchsorted(shape.top_p * total) + 1
+        size = weights.cumsum().searchsorted(top_p * total) + 1
         return ids[:size], weights[:size]

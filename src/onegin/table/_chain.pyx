@@ -1,12 +1,16 @@
 """What may follow one history, read from the continuations along its backoff chain."""
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint32_t, uint64_t
 
 from onegin.table._trie cimport Level, Trie
 from onegin.text._lexicon cimport BOS, address
 
 import numpy as np
+
+
+cdef enum:
+    STRIDE = 32
 
 
 cdef struct Candidate:
@@ -59,6 +63,15 @@ cdef void replace_worst(Candidate* heap, uint64_t size, Candidate candidate) noe
     heap[at] = candidate
 
 
+cdef inline bint any_reaches(const float* prob, double least) noexcept nogil:
+    """Whether one of STRIDE values may be this high. It compiles to vector instructions."""
+    cdef float floor = <float>(least - 1e-6 * (1 + fabs(least)))  # allows for rounding
+    cdef int i, found = 0
+    for i in range(STRIDE):
+        found |= -(prob[i] >= floor)
+    return found != 0
+
+
 def top(
     Trie trie not None, const uint32_t[::1] history not None, uint64_t count,
     const uint32_t[::1] unigrams_by_prob not None,
@@ -72,15 +85,24 @@ def top(
     cdef const Level* level
     cdef uint64_t i, at
     cdef int k
-    best = np.zeros(count, [("score", np.float64), ("word", np.uint64)])
-    best["score"] = -np.inf
+    best = np.empty(2 * count)
     cdef Candidate* heap = <Candidate*>address(best)
     with nogil:
+        for i in range(count):
+            heap[i] = Candidate(-INFINITY, 0)
         follow(&chain, trie, history)
         for k in range(chain.longest, weigh_chain(&chain, trie.levels) - 1, -1):
             level = trie.levels + k
-            for i in range(chain.words[k].size):
+            i = 0
+            while i < chain.words[k].size:
                 at = chain.words[k].start + i if k else unigrams_by_prob[i]
+                if (
+                    k and not i % STRIDE and i + STRIDE <= chain.words[k].size
+                    and not any_reaches(level.prob + at, heap.score - chain.weight[k])
+                ):
+                    i += STRIDE
+                    continue
+                i += 1
                 candidate.score = chain.weight[k] + level.prob[at]
                 if candidate.score >= heap.score:
                     candidate.word = level.word[at]
@@ -93,4 +115,4 @@ def top(
                         replace_worst(heap, count, candidate)
                 elif not k:
                     break
-    return best["word"].astype(np.uint32), best["score"].copy()
+    return best.view(np.uint64)[1::2].astype(np.uint32), best[::2]

@@ -7,5 +7,5 @@ from onegin.table._trie import Trie
 class ChainSampler:
     def __init__(self, trie: Trie, temperature: float, allow_unk: bool) -> None: ...
     def sentences(
-        self, history: U32, seeds: U64, min_tokens: int, max_tokens: int
+        self, history: U32, seeds: U64, min_tokens: int, max_tokens: int, top_p: float
     ) -> tuple[U32, I64]: ...

@@ -3,7 +3,8 @@
 A word's probability is set by the longest suffix of the history that has it. So propose a suffix
 in proportion to the weighted mass of all its continuations, propose one of those, and reject the
 word if a longer suffix has it. What is accepted follows the model exactly, at any temperature
-and whether or not the model sums to 1.
+and whether or not the model sums to 1. For top-p, a word is also rejected if the words that rank
+above it already hold that share of the mass.
 """
 
 from libc.math cimport INFINITY, exp, log
@@ -11,7 +12,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from onegin._machine cimport scramble
 from onegin.table._chain cimport Chain, extend_chain, follow, shadowed, weigh_chain
-from onegin.table._trie cimport MAX_ORDER, Level, Range, Trie
+from onegin.table._trie cimport MAX_ORDER, Level, Range, Trie, search
 from onegin.text._lexicon cimport BOS, EOS, OOV, UNK, address
 
 import numpy as np
@@ -22,6 +23,7 @@ cdef enum:
     MAX_REJECTIONS = 300  # then one pass over the chain settles the draw
     SLOT_BITS = 19
     ROOM = 1 << 23  # cumulative sums kept, beyond those that one draw can need
+    BATCH_TOKENS = 1 << 18  # no further sentence is begun after this many
 
 
 cdef struct Sums:  # of one context's tempered probabilities, as multiples of the largest
@@ -29,6 +31,17 @@ cdef struct Sums:  # of one context's tempered probabilities, as multiples of th
     uint64_t era
     double peak  # log10 of the largest
     double* cumulative
+
+
+cdef struct Split:  # tempered mass on either side of one word, in multiples of that word's own
+    double score
+    uint32_t word
+    double above
+    double rest
+
+
+cdef inline bint outranks(double score, uint32_t word, const Split* split) noexcept nogil:
+    return score > split.score or (score == split.score and word < split.word)
 
 
 cdef inline double uniform(uint64_t* state) noexcept nogil:
@@ -61,6 +74,10 @@ cdef class ChainSampler:
     cdef double* arena
     cdef uint64_t era, used
     cdef double narrow[MAX_ORDER][NARROW]
+    # Made when top-p first needs them:
+    cdef const uint32_t[::1] ranked  # the words but the markers, by falling unigram probability
+    cdef const double[::1] tails  # the natural log of their tempered mass, from each rank on
+    cdef bint has_ranks
 
     def __init__(self, Trie trie not None, double temperature, bint allow_unk):
         self.trie = trie
@@ -105,10 +122,22 @@ cdef class ChainSampler:
             slot[0] = sums
         return sums
 
-    cdef uint32_t draw(self, Chain* chain, bint may_end, uint64_t* state) noexcept:
+    cdef uint32_t draw(self, Chain* chain, bint may_end, double top_p, uint64_t* state) noexcept:
         """The next token, or OOV if every token that is allowed is impossible."""
+        cdef int shortest = weigh_chain(chain, self.trie.levels), _attempt
+        cdef uint32_t word
+        # Each draw passes with a chance of top_p or more, so only a damaged file exhausts these.
+        for _attempt in range(100 * MAX_REJECTIONS):
+            word = self.draw_from_all(chain, shortest, may_end, state)
+            if top_p == 1 or word == OOV or self.in_nucleus(chain, shortest, word, may_end, top_p):
+                return word
+        return OOV
+
+    cdef uint32_t draw_from_all(
+        self, Chain* chain, int shortest, bint may_end, uint64_t* state
+    ) noexcept:
         cdef const Level* levels = self.trie.levels
-        cdef int shortest = weigh_chain(chain, levels), k, i, count = 0
+        cdef int k, i, count = 0
         cdef Sums sums[MAX_ORDER]
         cdef int lengths[MAX_ORDER]
         cdef double masses[MAX_ORDER]
@@ -170,9 +199,94 @@ cdef class ChainSampler:
                     best, winner = score, level.word[i]
         return winner
 
+    cdef bint in_nucleus(
+        self, const Chain* chain, int shortest, uint32_t word, bint may_end, double top_p
+    ) noexcept:
+        """Whether the words that outrank this one hold less than `top_p` of the mass."""
+        cdef const Level* levels = self.trie.levels
+        cdef Split split = Split(-INFINITY, word, 0, 0)
+        cdef Sums sums
+        cdef double unread[MAX_ORDER + 1]  # at least the mass of all the shorter suffixes
+        cdef double mass
+        cdef int64_t at
+        cdef uint64_t i
+        cdef int k
+        for k in range(shortest, chain.longest + 1):
+            at = search(levels + k, chain.words[k], word)
+            if at >= 0:
+                split.score = chain.weight[k] + levels[k].prob[at]
+        unread[shortest] = 0
+        for k in range(shortest, chain.longest):
+            unread[k + 1] = unread[k]
+            if chain.words[k].size:
+                sums = self.sums(k, chain.words[k])
+                mass = exp(self.sharpness * (chain.weight[k] + sums.peak - split.score))
+                unread[k + 1] += mass * sums.cumulative[chain.words[k].size - 1]
+        for k in range(chain.longest, shortest - 1, -1):
+            at = chain.words[k].start
+            for i in range(at, at + (chain.words[k].size if k else EOS + 1)):
+                if self.accepts(chain, k, levels[k].word[i], may_end):
+                    self.add(&split, chain.weight[k] + levels[k].prob[i], levels[k].word[i], 1)
+            if not k:
+                self.add_unigrams(&split, chain)
+            # The long, narrow suffixes often settle it, wherever the rest of the mass falls.
+            if (1 - top_p) * (split.above + unread[k]) < top_p * split.rest:
+                return True
+            if (1 - top_p) * split.above >= top_p * (split.rest + unread[k]):
+                break
+        return False
+
+    cdef inline void add(self, Split* split, double score, uint32_t word, double sign) noexcept:
+        cdef double mass = sign * exp(self.sharpness * (score - split.score))
+        if outranks(score, word, split):
+            split.above += mass
+        else:
+            split.rest += mass
+
+    cdef void add_unigrams(self, Split* split, const Chain* chain) noexcept:
+        """Add the ranked words in two sums, and take back those that longer suffixes have."""
+        cdef const Level* levels = self.trie.levels
+        cdef const float* prob = levels.prob
+        cdef uint64_t first = 0, size = self.ranked.shape[0], low, high, i
+        cdef double rest, shift = self.sharpness * (chain.weight[0] - split.score)
+        cdef uint32_t word, best
+        cdef int k
+        # From here on nothing taken back outweighs a word that stays, so no precision is lost.
+        while first < size and shadowed(chain, levels, 0, self.ranked[first]):
+            first += 1
+        if first == size:
+            return
+        low, high, best = first, size, self.ranked[first]
+        while low < high:
+            i = (low + high) >> 1
+            if outranks(chain.weight[0] + prob[self.ranked[i]], self.ranked[i], split):
+                low = i + 1
+            else:
+                high = i
+        rest = exp(self.tails[low] + shift)
+        split.rest += rest
+        split.above += exp(self.tails[first] + shift) - rest
+        for k in range(1, chain.longest + 1):
+            for i in range(chain.words[k].start, chain.words[k].start + chain.words[k].size):
+                word = levels[k].word[i]
+                if (
+                    EOS < word < levels.size
+                    and (prob[word] < prob[best] or (prob[word] == prob[best] and word > best))
+                    and not shadowed(chain, levels, k, word)
+                ):
+                    self.add(split, chain.weight[0] + prob[word], word, -1)
+
+    cdef rank_unigrams(self):
+        cdef Py_ssize_t size = self.trie.levels.size
+        prob = np.array(<float[:size]><float*>self.trie.levels.prob, np.float64)
+        ranked = np.argsort(-prob[EOS + 1:], kind="stable").astype(np.uint32) + np.uint32(EOS + 1)
+        rising = np.append(prob[ranked] * self.sharpness, -np.inf)[::-1]
+        tails = np.logaddexp.accumulate(rising)[::-1].copy()
+        self.ranked, self.tails, self.has_ranks = ranked, tails, True
+
     def sentences(
         self, const uint32_t[::1] history not None, const uint64_t[::1] seeds not None,
-        Py_ssize_t min_tokens, Py_ssize_t max_tokens,
+        Py_ssize_t min_tokens, Py_ssize_t max_tokens, double top_p,
     ):
         """As Sampler.sentences."""
         cdef Chain opening, chain
@@ -183,13 +297,17 @@ cdef class ChainSampler:
         ends = np.empty(seeds.shape[0], np.int64)
         cdef uint32_t[::1] out = ids
         cdef int64_t[::1] out_ends = ends
+        if top_p < 1 and not self.has_ranks:
+            self.rank_unigrams()
         follow(&opening, self.trie, history)
         for i in range(seeds.shape[0]):
+            if used > BATCH_TOKENS:
+                return ids[:used], ends[:i]
             state, chain.longest = seeds[i], opening.longest
             for k in range(opening.longest + 1):
                 chain.node[k] = opening.node[k]
             for length in range(max_tokens):
-                word = self.draw(&chain, length >= min_tokens, &state)
+                word = self.draw(&chain, length >= min_tokens, top_p, &state)
                 if used == out.shape[0]:
                     ids = np.concatenate([ids, ids])
                     out = ids

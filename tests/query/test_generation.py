@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+import onegin
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*discount")
+
+
+@pytest.mark.parametrize("order", [1, 3, 8])
+@pytest.mark.parametrize("smoothing", ["mle", "modified-kneser-ney"])
+def test_three_sentences_are_enough(order, smoothing):
+    model = onegin.train(["a b c", "a d", "e f a"], order, smoothing=smoothing)
+    assert set(" ".join(model.generate_many(50, seed=0)).split()) == set("abcdef")
+
+
+@pytest.mark.parametrize("prompt", ["d", "Zork  b", "a b "])
+def test_any_prompt_is_kept_and_continued(tiny, prompt):
+    text = tiny.generate(prompt, seed=0, min_tokens=2)
+    assert text.startswith(prompt)
+    assert len(text.split()) >= len(prompt.split()) + 2
+
+
+@pytest.mark.parametrize("shape", [{}, {"top_k": 20}, {"top_p": 0.9}], ids=str)
+def test_a_seed_fixes_the_text(sentences, tmp_path, shape):
+    model = onegin.train(sentences, min_count=3)
+    model.save(tmp_path / "m.onegin")
+    texts = model.generate_many(50, seed=7, **shape)
+    assert onegin.load(tmp_path / "m.onegin").generate_many(50, seed=7, **shape) == texts
+    assert model.generate(seed=7, **shape) == texts[0]
+    assert len(set(texts)) > 25
+    assert "<" not in "".join(texts)
+
+
+def test_long_sentences_do_not_disturb_the_seeds():
+    model = onegin.train([" ".join("ab" * 2000)], 1, smoothing="mle")
+    texts = model.generate_many(150, seed=0, max_tokens=100_000)
+    assert sum(map(len, texts)) > 2 * 2**18  # more tokens than one batch holds
+    sampler = model._backend.sampler(1.0, False)
+    last = np.random.PCG64(0).random_raw(150)[-1:]
+    ids, _ = sampler.sentences(np.array([1], np.uint32), last, 0, 100_000, 1.0)
+    assert texts[-1].split() == [model.vocab[i] for i in ids[:-1].tolist()]
+
+
+@pytest.mark.parametrize(
+    ("limits", "holds"),
+    [
+        ({"min_tokens": 60}, lambda text: len(text.split()) >= 60),
+        ({"min_tokens": 60, "top_p": 0.9}, lambda text: len(text.split()) >= 60),
+        ({"min_tokens": 9, "temperature": 0}, lambda text: len(text.split()) >= 9),
+        ({"max_tokens": 2}, lambda text: len(text.split()) <= 2),
+        ({"max_chars": 3}, lambda text: len(text) <= 3),
+        ({"contains": "d a"}, lambda text: "d a" in text),
+        ({"ends_with": "a"}, lambda text: text.endswith("a")),
+    ],
+)
+def test_limits_are_met(tiny, limits, holds):
+    texts = tiny.generate_many(20, seed=0, **limits)
+    assert len(texts) == 20
+    assert all(map(holds, texts))
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"min_tokens": 9, "max_tokens": 3},
+        {"min_tokens": 9, "max_chars": 4},
+        {"contains": "zork"},
+        {"contains": "a b c", "max_tokens": 2},
+        {"ends_with": "d", "temperature": 0},
+        {"contains": "d d", "top_k": 2},
+    ],
+    ids=str,
+)
+def test_impossible_limits_are_named(tiny, limits):
+    with pytest.raises(onegin.OneginError, match=next(iter(limits))):
+        tiny.generate(seed=0, **limits)
+
+
+@pytest.mark.parametrize("text", ['He said ( twice ) " no " .', "Мой дядя .", "你 好 。"])
+def test_brackets_quotes_and_other_scripts_are_kept(text):
+    assert onegin.train([text], 4, smoothing="mle").generate(seed=0) == text

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+import onegin
+from onegin.estimate.methods import METHODS
+
+pytestmark = pytest.mark.filterwarnings("ignore:the model gives this text")
+
+
+@pytest.mark.parametrize("bos", [False, True])
+def test_distribution_is_prob_token_by_token(model, source, contexts, bos):
+    for context in contexts:
+        distribution = model.distribution(context, bos=bos)
+        probs = [model.prob(token, context, bos=bos) for token in model.vocab]
+        np.testing.assert_allclose(distribution, probs, rtol=1e-5)
+        if source in METHODS:  # an imported model is taken as written
+            assert distribution.sum() == pytest.approx(1, abs=1e-5)
+
+
+@pytest.mark.parametrize("top", [1, 3, 10, 10**9])
+@pytest.mark.parametrize("prefix", ["", "w1", "l"])
+def test_predict_is_the_sorted_head(model, contexts, top, prefix):
+    for context in contexts:
+        for bos in (False, True):
+            pairs = zip(model.vocab, model.distribution(context, bos=bos), strict=True)
+            possible = [(token, p) for token, p in pairs if p > 0 and token.startswith(prefix)]
+            head = sorted(possible, key=lambda pair: -pair[1])[:top]
+            found = model.predict(context, top=top, prefix=prefix, bos=bos)
+            assert [each.token for each in found] == [token for token, _ in head]
+            assert [each.prob for each in found] == pytest.approx([p for _, p in head])
+
+
+def test_maximum_likelihood_answers_zero_with_a_hint():
+    model = onegin.train(["a b", "b c"], 2, smoothing="mle")
+    with pytest.warns(UserWarning, match="smoothing"):
+        assert model.prob("c", "a") == 0
+    assert model.score("a zork") == -np.inf
+    assert model.evaluate(["a c"]).perplexity == np.inf
+    assert model.predict("a") == [("b", 1)]
+    assert model.prob("b", "zork") == pytest.approx(2 / 6)

@@ -1,0 +1,64 @@
+"""Samples against the distribution, reshaped here straight from the definitions."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+DRAWS = 1500
+SHAPES = [
+    {}, {"allow_unk": True}, {"temperature": 0.5}, {"temperature": 3}, {"temperature": 0.02},
+    {"temperature": 0}, {"top_k": 4}, {"top_p": 0.8123}, {"top_p": 0.0312},
+    {"top_p": 0.6123, "temperature": 2, "allow_unk": True}, {"top_p": 0.9123, "temperature": 0.05},
+    {"top_k": 9, "top_p": 0.7123, "temperature": 1.5},
+]  # fmt: skip
+
+
+def reshaped(model, context, temperature=1, top_k=None, top_p=1, allow_unk=False):
+    probs = model.distribution(context, bos=True)
+    probs[model.vocab.index("<unk>")] *= allow_unk
+    ranked = np.argsort(-probs, kind="stable")[: top_k if temperature else 1]
+    weights = (probs[ranked] / probs.max()) ** (1 / (temperature or 1))
+    if top_p < 1:
+        weights[weights.cumsum() - weights >= top_p * weights.sum()] = 0
+    shares = zip(ranked.tolist(), weights / weights.sum(), strict=True)
+    return {model.vocab[i]: share for i, share in shares if share > 0}
+
+
+def assert_fits(counts, shares):
+    """Pearson's test at about one in a million, with the rare outcomes pooled."""
+    assert set(counts) <= set(shares)
+    total = counts.total()
+    cells = [(counts[key], total * share) for key, share in shares.items() if total * share >= 5]
+    seen, expected = np.array(cells).reshape(-1, 2).T
+    rare_seen, rare = total - seen.sum(), total - expected.sum()
+    statistic = ((seen - expected) ** 2 / expected).sum() + (rare_seen - rare) ** 2 / max(rare, 5)
+    spread = 2 / (9 * len(cells))  # Wilson and Hilferty's approximation
+    assert statistic < len(cells) * (1 - spread + 4.75 * spread**0.5) ** 3
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_samples_follow_the_distribution(model, contexts, shape):
+    stepwise = "top_k" in shape or shape.get("top_p", 1) < 0.05
+    for seed, context in enumerate(contexts[1::3] if stepwise else contexts):
+        texts = model.generate_many(
+            DRAWS // 3 if stepwise else DRAWS, " ".join(context), seed=seed, max_tokens=1, **shape
+        )
+        counts = Counter([*text.split(), "</s>"][len(context)] for text in texts)
+        assert_fits(counts, reshaped(model, context, **shape))
+
+
+@pytest.mark.parametrize("shape", [{}, {"top_p": 0.8123}, {"top_k": 3}], ids=str)
+def test_later_tokens_follow_their_own_contexts(tiny, shape):
+    shares = {}
+    for first, p in reshaped(tiny, [], **shape).items():
+        following = {"</s>": 1} if first == "</s>" else reshaped(tiny, [first], **shape)
+        for second, q in following.items():
+            shares[f"{first} {second}".replace("</s>", "").strip()] = p * q
+    assert_fits(Counter(tiny.generate_many(4000, seed=0, max_tokens=2, **shape)), shares)
+
+
+def test_the_check_notices_a_wrong_temperature(tiny):
+    texts = tiny.generate_many(DRAWS, seed=0, max_tokens=1, temperature=1.4)
+    with pytest.raises(AssertionError):
+        assert_fits(Counter(text or "</s>" for text in texts), reshaped(tiny, []))

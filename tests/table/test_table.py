@@ -1,0 +1,39 @@
+import dataclasses
+
+import numpy as np
+
+import onegin
+from onegin.cli.demo import builtin_text
+from onegin.table.level import offset_type
+from onegin.table.table import Table
+
+
+def test_wide_offsets_give_the_same_answers(tmp_path):
+    text = builtin_text()
+    narrow = onegin.train(text[50:], 4)
+    levels = [
+        dataclasses.replace(level, children=level.children.astype(np.uint64))
+        for level in narrow._backend.levels
+    ]
+    onegin.Model(Table(narrow.vocab, levels), narrow.tokenizer, {}).save(tmp_path / "m")
+    wide = onegin.load(tmp_path / "m")
+    assert [m._backend.levels[0].children.itemsize for m in (narrow, wide)] == [4, 8]
+
+    def answers(model):
+        model.save(tmp_path / "m.arpa")
+        return (
+            model.score_many(text).tolist(),
+            model.explain(text[0]),
+            model.distribution("of the").tolist(),
+            model.predict("of the"),
+            model.complete("The"),
+            model.generate_many(20, seed=1),
+            list(model.ngrams(4)),
+            (tmp_path / "m.arpa").read_bytes(),
+        )
+
+    assert answers(wide) == answers(narrow)
+
+
+def test_offsets_widen_just_in_time():
+    assert (offset_type(2**32 - 1), offset_type(2**32)) == (np.uint32, np.uint64)

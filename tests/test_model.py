@@ -1,0 +1,65 @@
+"""Saving and loading change nothing."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import onegin
+
+pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
+
+WORDS = ["a", "b", "c", "<unk>", "é", "日本", "-1.5", "\\data\\", "\\end\\", "#", "a\xa0b", "x" * 30]
+corpora = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=8), min_size=1, max_size=8)
+
+
+def contents(model):
+    return [sorted(model.ngrams(order)) for order in range(1, model.order + 1)]
+
+
+@pytest.mark.parametrize("name", ["m.onegin", "m.arpa"])
+@given(corpora, corpora, st.integers(1, 7), st.sampled_from(["modified-kneser-ney", "mle"]))
+def test_round_trip(tmp_path_factory, name, corpus, test, order, smoothing):
+    path = tmp_path_factory.getbasetemp() / name
+    model = onegin.train(corpus, order, smoothing=smoothing)
+    model.save(path)
+    loaded = onegin.load(path)
+    assert contents(loaded) == contents(model)
+    assert loaded.score_many(test).tolist() == model.score_many(test).tolist()
+    loaded.save(again := path.with_stem("again"))
+    assert again.read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zst"])
+@pytest.mark.parametrize("format", ["onegin", "arpa"])
+def test_a_compressed_model_is_known_by_its_content(tmp_path, format, suffix):
+    model, path = onegin.train([WORDS]), tmp_path / f"m.{format}{suffix}"
+    model.save(path)
+    assert b"onegin" not in path.read_bytes()[:64]
+    assert not path.read_bytes().startswith(b"\\data")
+    loaded = onegin.load(path.rename(tmp_path / "nameless"))
+    assert (loaded.info()["format"], contents(loaded)) == (format, contents(model))
+
+
+def test_the_bytes_are_the_same_for_any_number_of_threads(tmp_path):
+    chance, words = random.Random(1), [f"w{i}" for i in range(3000)]
+    weights = [i**0.3 for i in range(1, 3001)]
+    lines = (" ".join(chance.choices(words, cum_weights=weights, k=20)) for _ in range(30_000))
+    (tmp_path / "text").write_text("\n".join(lines))
+    results = set()
+    for threads in (1, 2, 7):
+        model = onegin.train(tmp_path / "text", 3, threads=threads)
+        for name in ("m.onegin", "m.arpa"):
+            model._save(tmp_path / name, None, threads)
+            results.add((tmp_path / name).read_bytes())
+        results.add(model.score_many(tmp_path / "text", threads=threads).tobytes())
+    assert len(results) == 3
+
+
+def test_only_the_native_file_keeps_the_tokenizer(tmp_path):
+    model = onegin.train(["Hello, world."], tokenizer=onegin.Tokenizer("words", lowercase=True))
+    model.save(tmp_path / "m")
+    assert onegin.load(tmp_path / "m").score("HELLO,") == model.score(["hello", ","])
+    with pytest.warns(onegin.OneginWarning, match="cannot store"):
+        model.save(tmp_path / "m.arpa")
