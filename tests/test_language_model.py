@@ -24,7 +24,9 @@ MARKERS = ["<s>", "</s>", "<SOS>", "<EOS>", "\n", "\r", "\ufeff"]
 
 
 def texts(pieces):
-    return st.lists(st.sampled_from(pieces) | st.characters(codec="utf-8"), max_size=12).map("".join)
+    return st.lists(st.sampled_from(pieces) | st.characters(codec="utf-8"), max_size=12).map(
+        "".join
+    )
 
 
 @pytest.fixture(scope="module", params=KINDS)
@@ -67,7 +69,9 @@ def test_threads_may_share_a_model(model):
 
 
 @pytest.mark.parametrize("name", [None, "m.onegin", "m.onegin.gz", "m.arpa"])
-@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))])
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))]
+)
 def test_a_copy_is_the_same_model(model, tmp_path, name, clone):
     if name:
         model.save(tmp_path / name)

@@ -10,7 +10,20 @@ import onegin
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 
-WORDS = ["a", "b", "c", "<unk>", "é", "日本", "-1.5", "\\data\\", "\\end\\", "#", "a\xa0b", "x" * 30]
+WORDS = [
+    "a",
+    "b",
+    "c",
+    "<unk>",
+    "é",
+    "日本",
+    "-1.5",
+    "\\data\\",
+    "\\end\\",
+    "#",
+    "a\xa0b",
+    "x" * 30,
+]
 corpora = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=8), min_size=1, max_size=8)
 
 

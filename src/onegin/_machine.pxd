@@ -30,10 +30,40 @@ cdef extern from * nogil:
         memcpy(&value, address, 8);
         return value;
     }
+    #if defined(__SSE2__) || defined(_M_X64)
+    #include <emmintrin.h>
+    static CYTHON_INLINE uint64_t onegin_low_bytes16(const void *address, char flip) {
+        __m128i bytes = _mm_loadu_si128((const __m128i *)address);
+        bytes = _mm_xor_si128(bytes, _mm_set1_epi8(flip));
+        return (uint64_t)_mm_movemask_epi8(_mm_cmplt_epi8(bytes, _mm_set1_epi8(33 ^ flip)));
+    }
+    #else
+    static CYTHON_INLINE uint64_t onegin_low_bytes16(const void *address, char flip) {
+        const uint64_t ones = 0x0101010101010101ULL, tops = ones << 7;
+        uint64_t mask = 0;
+        for (int i = 0; i < 2; i++) {
+            uint64_t bytes = onegin_load64((const char *)address + 8 * i);
+            uint64_t low = ~((bytes | tops) - 33 * ones);
+            low = (flip ? low & ~bytes : low | bytes) & tops;
+            mask |= ((low >> 7) * 0x0102040810204080ULL >> 56) << (8 * i);
+        }
+        return mask;
+    }
+    #endif
     """
+    uint64_t low_bytes16 "onegin_low_bytes16"(const void* address, char flip)
     void prefetch "onegin_prefetch"(const void* address)
     int lowest_bit "onegin_lowest_bit"(uint64_t bits)  # bits must not be 0
     uint64_t load64 "onegin_load64"(const void* address)  # at any alignment
+
+
+cdef inline uint64_t break_mask(const void* address, bint ascii_only) noexcept nogil:
+    """A bit for each of 64 bytes that is a space, a control or, unless `ascii_only`, not ASCII."""
+    cdef uint64_t mask = 0
+    cdef int i
+    for i in range(4):
+        mask |= low_bytes16(<const char*>address + 16 * i, -128 if ascii_only else 0) << (16 * i)
+    return mask
 
 
 cdef inline uint64_t scramble(uint64_t bits) noexcept nogil:

@@ -58,7 +58,11 @@ class Model(LanguageModel):
         table = self._backend.table(f"be saved as {format}")
         if format == "onegin":
             settings, arrays = native.text_parts(self.vocab, self._stored_tokenizer)
-            settings |= {"order": self.order, "training": self._training}
+            settings |= {
+                "order": self.order,
+                "has_suffixes": table.has_suffixes,
+                "training": self._training,
+            }
             write_container(path, "table", settings, arrays | native.level_arrays(table.levels))
         else:
             with replacing(path) as stream:

@@ -210,17 +210,27 @@ def merge_windows(const uint32_t[::1] ids not None, int order, int slot_bits):
     return np.asarray(token)[:items], np.asarray(following)[:items], np.asarray(weight)[:items]
 
 
-def count_links(const uint32_t[::1] links not None, Py_ssize_t size):
-    """How many of the links lead to each of `size` n-grams."""
-    counts = np.zeros(size, np.uint32)
-    cdef uint32_t[::1] out = counts
+def count_links(const uint32_t[::1] links not None, uint32_t[::1] out not None):
+    """Add to each n-gram the number of links that lead to it."""
     cdef Py_ssize_t i
     with nogil:
         for i in range(links.shape[0]):
             if i + AHEAD < links.shape[0]:
                 prefetch(&out[links[i + AHEAD]])
             out[links[i]] += 1
-    return counts
+
+
+def follow_links(const double[::1] values not None, const uint32_t[::1] links not None):
+    """`values[links]`, with prefetching."""
+    result = np.empty(links.shape[0])
+    cdef double[::1] out = result
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(links.shape[0]):
+            if i + AHEAD < links.shape[0]:
+                prefetch(&values[links[i + AHEAD]])
+            out[i] = values[links[i]]
+    return result
 
 
 def segment_sums(const double[::1] values not None, const int64_t[::1] owners not None, size):

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from onegin.arrays import F32, F64, I64, Mask, Unsigned
-from onegin.estimate._counting import count_links
+from onegin.estimate._counting import count_links, follow_links
 from onegin.estimate.counting import CountLevel
 from onegin.estimate.smoothing import MAX_COUNT_OF_COUNTS, Contexts, LowerCounts, Smoothing
 from onegin.parallel import in_order, run_all, spans
@@ -46,17 +46,19 @@ def estimate(
     del statistics
 
     table: list[Level] = []
-    levels[0].link = levels[0].word
+    levels[0].link = levels[0].word.copy()
+    backoff = np.empty(1, np.float32)
     offsets: Unsigned = np.array([0, len(lower)], np.uint32)
     with stage("Estimating", sum(len(level.word) for level in levels)) as advance:
         while levels:
             level, order = levels.pop(0), len(table) + 1
-            lower, prob, backoff = estimate_order(
-                method, order, level, offsets, lower, stored[order - 1], bool(levels), threads
+            mask = stored[order - 1]
+            lower, prob = estimate_order(
+                method, order, level, offsets, lower, mask, backoff, bool(levels), threads
             )
-            if table:
-                table[-1].backoff = backoff
-            table.append(Level(level.word, prob, children=level.children))
+            # New memory costs as much as this arithmetic, so the links' array is used again.
+            backoff = level.link.view(np.float32) if levels else np.zeros(0, np.float32)
+            table.append(Level(level.word, prob, backoff, level.children))
             offsets = level.children
             advance(len(prob))
     return keep_only(table, [words, *stored[1:]])
@@ -89,14 +91,11 @@ def _adjust_counts(levels: list[CountLevel], method: Smoothing, threads: int) ->
         opening.append(slice(level.children[opening[-1].start], level.children[opening[-1].stop]))
 
     def adjust(k: int) -> None:
-        level = levels[k]
+        # Nothing comes before <s>, so those n-grams are the longest at their place and stay raw.
+        counts = levels[k].count
+        counts[: opening[k].start] = counts[opening[k].stop :] = 0
         if method.lower_counts is LowerCounts.CONTINUATION:
-            counts = count_links(levels[k + 1].link, len(level.word))
-        else:
-            counts = np.zeros_like(level.count)
-        # Nothing comes before <s>, so these are the longest n-grams at their place.
-        counts[opening[k]] = level.count[opening[k]]
-        level.count = counts
+            count_links(levels[k + 1].link, counts)
 
     if method.lower_counts is not LowerCounts.RAW:
         run_all(adjust, reversed(range(len(levels) - 1)), threads)
@@ -110,16 +109,17 @@ def estimate_order(
     offsets: Unsigned,
     lower: F64,
     stored: Mask | None,
+    backoff: F32,
     going_on: bool,
     threads: int,
-) -> tuple[F64, F32, F32]:
-    """One order's probabilities (only if `going_on`), their log10, and its contexts' backoffs.
+) -> tuple[F64, F32]:
+    """One order's probabilities (only if `going_on`), and their log10 in place of its counts.
 
-    `offsets` divides the level among its contexts, and its links lead into `lower`.
+    `offsets` divides the level among its contexts, whose weights go into `backoff`. The level's
+    links lead into `lower`.
     """
     exact = np.empty(len(level.count) if going_on else 0)
-    prob = np.empty(len(level.count), np.float32)
-    backoff = np.empty(len(offsets) - 1, np.float32)
+    prob = level.count.view(np.float32)
 
     def work(cut: tuple[int, int]) -> None:
         first, last = cut
@@ -127,14 +127,14 @@ def estimate_order(
         mask = None if stored is None else stored[span]
         contexts = Contexts(order, level.count[span], offsets[first : last + 1], mask)
         with np.errstate(divide="ignore", invalid="ignore"):
-            p, weight = _smooth(method, contexts, lower.take(level.link[span], mode="clip"))
+            p, weight = _smooth(method, contexts, follow_links(lower, level.link[span]))
             prob[span] = np.log10(p)
             backoff[first:last] = np.log10(weight)
         if going_on:
             exact[span] = p
 
     run_all(work, itertools.pairwise(context_spans(offsets, _STEP)), threads)
-    return exact, prob, backoff
+    return exact, prob
 
 
 def _smooth(method: Smoothing, contexts: Contexts, lower: F64) -> tuple[F64, F64]:

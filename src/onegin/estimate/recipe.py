@@ -50,7 +50,7 @@ class Recipe:
         ):
             self.method.tune(gather_evidence(levels, held_out), len(vocab) - 1)
         table = estimate(levels, self.method, self.cutoffs, self.limits.fixed is not None, threads)
-        return Table(shortened(vocab, len(table[0].word)), table)
+        return Table(shortened(vocab, len(table[0].word)), table, has_suffixes=True)
 
     def held_out(self, vocab: Vocabulary) -> U32 | None:
         """The ids of sentences spread evenly over the text to tune on."""

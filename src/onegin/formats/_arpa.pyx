@@ -2,18 +2,17 @@
 
 from libc.math cimport INFINITY, fabs, isfinite, pow
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memchr, memcpy
+from libc.string cimport memcpy
 
-from onegin._machine cimport load64, lowest_bit, prefetch
-from onegin.text._lexicon cimport OOV, Lexicon, address, spelling
-from onegin.text._scan cimport Token, set_token
+from onegin._machine cimport low_bytes16, lowest_bit, prefetch
+from onegin.text._lexicon cimport BATCH, OOV, Lexicon, address, spelling
+from onegin.text._scan cimport Token, set_padded_token, set_token
 
 import numpy as np
 
 
 cdef enum:
     NUMBER_BYTES = 32  # more than write_number ever writes
-    BATCH = 256  # tokens looked up together; at least MAX_ORDER
 
 cdef double POWERS[23]  # of ten, as far as a double holds them exactly
 for _power in range(23):
@@ -165,16 +164,12 @@ cdef inline const uint8_t* read_word(
 ) noexcept nogil:
     """Past the word and its blanks."""
     cdef const uint8_t* start = at
-    cdef uint64_t eight, low
-    if end - at >= 8:
-        eight = load64(at)
-        low = (eight - 0x2121212121212121ULL) & ~eight & 0x8080808080808080ULL
-        if low:
-            at += lowest_bit(low) >> 3
-            if is_blank(at[0]) | (at[0] == 10):
-                token.text, token.size = start, at - start
-                token.key = eight & ((1ULL << (8 * token.size)) - 1)
-                return skip_blanks(at + (at[0] != 10))
+    cdef uint64_t breaks = low_bytes16(at, -128) if end - at >= 16 else 0
+    if breaks:
+        at += lowest_bit(breaks)
+        if is_blank(at[0]) | (at[0] == 10):
+            set_padded_token(token, start, at - start)
+            return skip_blanks(at + (at[0] != 10))
     while not is_blank(at[0]) and at[0] != 10:
         at += 1
     set_token(token, start, at - start)
@@ -199,26 +194,23 @@ cdef inline const uint8_t* read_row(
     return at if at != NULL and at[0] == 10 else NULL
 
 
-def parse_rows(const uint8_t[::1] text not None, int order, Lexicon lexicon not None):
-    """The ids, probabilities and backoffs of the rows in whole lines of text.
+def parse_rows(
+    const uint8_t[::1] text not None, Py_ssize_t lines, int order, Lexicon lexicon not None
+):
+    """The ids, probabilities and backoffs of the rows in this many whole lines of text.
 
     The last value is -1, or else the number of the first row that is malformed or has a word that
     the lexicon lacks. Blank lines are no rows.
     """
     cdef Token words[BATCH]
-    cdef Py_ssize_t i, rows = 0, done = 0, bad = -1, lines = 0
+    cdef Py_ssize_t i, rows = 0, done = 0, bad = -1
     if not text.shape[0] or text[text.shape[0] - 1] != 10 or not 0 < order <= BATCH:
         raise ValueError("rows must end in a line feed")
     cdef const uint8_t* at = &text[0]
     cdef const uint8_t* end = at + text.shape[0]
-    with nogil:
-        while at < end:
-            at = <const uint8_t*>memchr(at, 10, end - at) + 1
-            lines += 1
     lines = min(lines, text.shape[0] // (2 * order) + 1)
     cdef uint32_t[::1] ids = np.empty(lines * order, np.uint32)
     cdef float[::1] prob = np.empty(lines, np.float32), backoff = np.empty(lines, np.float32)
-    at = &text[0]
     with nogil:
         while at < end and bad < 0:
             while at < end and (rows - done + 1) * order <= BATCH:

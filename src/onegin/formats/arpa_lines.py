@@ -29,6 +29,7 @@ class Lines:
     order: int
     text: bytes
     first: int  # the number of the first line
+    count: int
 
     def row(self, index: int) -> tuple[int, bytes]:
         """The line number and text of a row. Blank lines are no rows."""
@@ -55,8 +56,9 @@ class ArpaText:
         while text := self._pending or self._chunk(_CHUNK_BYTES):
             start = _next_title(text)
             if start:
-                yield Lines(order, text[:start], self._line)
-                self._line += _lines.count_lines(text[:start])
+                count = _lines.count_lines(rows := text[:start])
+                yield Lines(order, rows, self._line, count)
+                self._line += count
             self._pending = b""
             if start == len(text):
                 continue
@@ -73,7 +75,7 @@ class ArpaText:
                 )
             self._line += 1
             self._pending = text[title.end() :]
-            yield Lines(order, b"\n", self._line)
+            yield Lines(order, b"\n", self._line, 1)
         raise self.cut_off(self._line - 1)
 
     def cut_off(self, line: int) -> InputError:

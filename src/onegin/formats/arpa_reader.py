@@ -78,7 +78,7 @@ class _Reader:
         return Vocabulary(lexicon), builder
 
     def _rows(self, lines: Lines) -> tuple[U32, F32, F32]:
-        ids, prob, backoff, bad = parse_rows(lines.text, lines.order, self._words)
+        ids, prob, backoff, bad = parse_rows(lines.text, lines.count, lines.order, self._words)
         if bad >= 0:
             raise _BadRow(lines, bad)
         self._positive.append(int(np.count_nonzero(prob > 0)))
@@ -86,7 +86,7 @@ class _Reader:
 
     def _explained(self, bad: "_BadRow", rest: Iterator[Lines]) -> InputError:
         number, line = bad.lines.row(bad.row)
-        if number == bad.lines.first + bad.lines.text.count(b"\n") - 1:
+        if number == bad.lines.first + bad.lines.count - 1:
             next(rest, None)  # If the file stops at this line, that is the better message.
         fields = re.split(rb"[ \t]+", line.strip(b" \t"))
         cause = _fault(fields, bad.lines.order, self._words)

@@ -66,4 +66,4 @@ def read_table(container: Container) -> Table:
                 f"{k}.children", np.uint32, np.uint64, length=len(word) + 1
             )
         levels.append(level)
-    return Table(vocab, levels)
+    return Table(vocab, levels, bool(container.settings["has_suffixes"]))

@@ -25,6 +25,7 @@ cdef class Trie(Scorer):
     cdef Level levels[MAX_ORDER]
     cdef int order
     cdef object arrays
+    cdef bint has_suffixes
 
 
 cdef inline Range continuations(const Level* level, uint64_t node) noexcept nogil:

@@ -22,20 +22,41 @@ ctypedef fused offset_t:
 
 
 cdef struct Search:
+    const uint32_t* first
     const uint32_t* at
     uint32_t size
     uint32_t word
 
 
+cdef struct Debt:  # a context that lacks the word after it, and so charges its backoff weight
+    const float* backoff
+    int place
+    int length
+
+
+cdef struct Window:
+    # For each position:
+    uint32_t word[BLOCK]
+    uint32_t rank[BLOCK]  # how far into its context's continuations the word can lie
+    uint8_t length[BLOCK + 1]  # of the longest n-gram found; 0 where nothing is predicted
+    const float* prob[BLOCK]
+    double penalty[BLOCK]
+    # For each n-gram of the order last searched, where it ends and where the table has it:
+    int count
+    int place[BLOCK]
+    uint64_t node[BLOCK]
+    # Weights are read late, which gives their prefetches time.
+    int debt_count
+    Debt debts[4 * BLOCK]
+
+
 cdef inline bint begin_search(
-    Search* search, const Level* level, uint64_t context, uint32_t word
+    Search* search, const Level* level, uint64_t context, uint32_t word, uint32_t rank
 ) noexcept nogil:
-    """Set up the search for a context's continuation. False if it has none."""
+    """Set up the search among a context's first `rank` + 1 continuations. False if it has none."""
     cdef Range within = continuations(level, context)
-    search.at = level[1].word + within.start
-    # The ids differ and rise, so a word lies no further in than its id. Common words have small
-    # ids, which spares them most of a wide search.
-    search.size = <uint32_t>min(within.size, <uint64_t>word + 1)
+    search.at = search.first = level[1].word + within.start
+    search.size = <uint32_t>min(within.size, <uint64_t>rank + 1)
     search.word = word
     prefetch(search.at + (search.size >> 1))
     return search.size > 0
@@ -62,68 +83,106 @@ cdef inline void narrow(Search* searches, int count) noexcept nogil:
             left += search.size > 1
 
 
+cdef inline void owe(
+    Window* w, const float* backoff, int place, int length, bint owed
+) noexcept nogil:
+    w.debts[w.debt_count] = Debt(backoff, place, length)
+    w.debt_count += owed
+    prefetch(<const void*>(<size_t>backoff * owed + <size_t>w * (1 - owed)))
+
+
+cdef inline void settle(Window* w) noexcept nogil:
+    cdef Debt* debt
+    cdef int i
+    for i in range(w.debt_count):
+        debt = w.debts + i
+        if debt.length >= w.length[debt.place]:
+            w.penalty[debt.place] += debt.backoff[0]
+    w.debt_count = 0
+
+
+cdef inline void extend(
+    Window* w, const Level* level, int length, bint has_suffixes
+) noexcept nogil:
+    """From the n-grams of `length` in `level` to those that are one token longer.
+
+    No loop here branches on what it finds, since that could not be predicted.
+    """
+    cdef Search searches[BLOCK]
+    cdef int i, place, count = 0
+    cdef int needed = length if has_suffixes else 1
+    cdef uint64_t node
+    cdef bint go
+
+    for i in range(w.count):
+        place, node = w.place[i] + 1, w.node[i]
+        go = w.length[place] >= needed
+        owe(w, level.backoff + node, place, length, (w.length[place] > 0) & (not go))
+        prefetch(level.children + node * go * level.offset_size)
+        w.place[count], w.node[count] = place, node
+        count += go
+
+    w.count, count = count, 0
+    for i in range(w.count):
+        place, node = w.place[i], w.node[i]
+        go = begin_search(&searches[count], level, node, w.word[place], w.rank[place])
+        owe(w, level.backoff + node, place, length, not go)
+        w.place[count], w.node[count] = place, node
+        count += go
+    narrow(searches, count)
+
+    w.count = 0
+    for i in range(count):
+        place = w.place[i]
+        go = searches[i].at[0] == searches[i].word
+        owe(w, level.backoff + w.node[i], place, length, not go)
+        if has_suffixes:
+            w.rank[place] = <uint32_t>(searches[i].at - searches[i].first)
+        w.place[w.count], w.node[w.count] = place, searches[i].at - level[1].word
+        w.count += go
+    for i in range(w.count):
+        place = w.place[i]
+        w.prob[place], w.length[place] = level[1].prob + w.node[i], length + 1
+        w.penalty[place] = 0
+
+
 cdef void score_window(
-    const Level* levels, int order, const uint32_t* ids, int size, int skip,
-    double* scores, uint8_t* matched,
+    Trie trie, const uint32_t* ids, int size, int skip, double* scores, uint8_t* matched
 ) noexcept nogil:
     """Score `ids[skip:size]`, one order at a time. The first `skip` ids are only context."""
-    cdef Search searches[BLOCK]
-    cdef uint32_t words[BLOCK]
-    cdef uint8_t predicted[BLOCK + 1]
-    cdef uint8_t length[BLOCK]
-    cdef const float* prob[BLOCK]
-    cdef double penalty[BLOCK]
-    cdef int places[BLOCK]  # the positions whose context of this length exists,
-    cdef uint64_t contexts[BLOCK]  # and those contexts
-    cdef const Level* level
-    cdef int i, k, place, count = 0, searching, kept
-    cdef uint64_t node
-
+    cdef Window w
+    cdef const Level* levels = trie.levels
+    cdef int i, length
+    w.count = w.debt_count = 0
     for i in range(size):
-        words[i] = ids[i] if ids[i] < levels.size else UNK
-        predicted[i] = ids[i] != BOS and ids[i] != START
-        prob[i], penalty[i], length[i] = levels.prob + words[i], 0, 1
-        prefetch(levels.children + words[i] * levels.offset_size)
-        if i and predicted[i] and ids[i - 1] != START:
-            places[count], contexts[count] = i, words[i - 1]
-            count += 1
-    predicted[size] = False
+        # Ids differ and rise within a context, so a word lies no further in than its id.
+        w.word[i] = w.rank[i] = ids[i] if ids[i] < levels.size else UNK
+        w.length[i] = (ids[i] != BOS) & (ids[i] != START)
+        w.prob[i], w.penalty[i] = levels.prob + w.word[i], 0
+        w.place[w.count], w.node[w.count] = i, w.word[i]
+        w.count += ids[i] != START
+    w.length[size] = 0
 
-    for k in range(1, order):
-        level = levels + k
-        # Each context's weight is charged now, and refunded below if the n-gram is found. That
-        # is the backoff rule even where a longer n-gram exists without its suffix.
-        searching = 0
-        for i in range(count):
-            place = places[searching] = places[i]
-            penalty[place] += levels[k - 1].backoff[contexts[i]]
-            searching += begin_search(&searches[searching], level - 1, contexts[i], words[place])
-        narrow(searches, searching)
-        kept = 0
-        for i in range(searching):
-            place = places[i]
-            if searches[i].at[0] == searches[i].word:
-                node = searches[i].at - level.word
-                prob[place], penalty[place], length[place] = level.prob + node, 0, k + 1
-                if k + 1 < order:
-                    prefetch(level.children + node * level.offset_size)
-                    prefetch(level.backoff + node)
-                    places[kept], contexts[kept] = place + 1, node
-                    kept += predicted[place + 1]
-        count = kept
-        if not count:
+    for length in range(1, trie.order):
+        if w.debt_count >= 3 * BLOCK:
+            settle(&w)
+        extend(&w, levels + length - 1, length, trie.has_suffixes)
+        if not w.count:
             break
-
     for i in range(skip, size):
-        scores[i] = penalty[i] + prob[i][0] if predicted[i] else 0
-        matched[i] = length[i] * predicted[i]
+        prefetch(w.prob[i])
+    settle(&w)
+    for i in range(skip, size):
+        scores[i] = w.penalty[i] + w.prob[i][0] if w.length[i] else 0
+        matched[i] = w.length[i]
 
 
 cdef class Trie(Scorer):
     """A table's arrays, bound once. It never changes, so threads can share it."""
 
-    def __init__(self, levels):
+    def __init__(self, levels, bint has_suffixes=False):
         cdef Level* bound
+        self.has_suffixes = has_suffixes
         self.arrays = [(level.word, level.prob, level.backoff, level.children) for level in levels]
         self.order = len(levels)
         if not 1 <= self.order <= MAX_ORDER:
@@ -145,8 +204,7 @@ cdef class Trie(Scorer):
             start = max(done - (self.order - 1), 0)
             count = min(size - start, <Py_ssize_t>BLOCK)
             score_window(
-                self.levels, self.order, ids + start, <int>count, <int>(done - start),
-                scores + start, matched + start,
+                self, ids + start, <int>count, <int>(done - start), scores + start, matched + start
             )
             done = start + count
 
@@ -175,7 +233,7 @@ def descend(
             for i in range(start, end):
                 if <uint64_t>contexts[i] < levels[0].size:
                     places[count] = i
-                    count += begin_search(&searches[count], levels, contexts[i], words[i])
+                    count += begin_search(&searches[count], levels, contexts[i], words[i], words[i])
             narrow(searches, count)
             for i in range(count):
                 if searches[i].at[0] == searches[i].word:

@@ -39,13 +39,22 @@ class Table(FixedOrder):
 
     scorer: Trie
 
-    def __init__(self, vocab: Vocabulary, levels: Sequence[Level]) -> None:
+    def __init__(
+        self, vocab: Vocabulary, levels: Sequence[Level], has_suffixes: bool = False
+    ) -> None:
+        """`has_suffixes` promises that every n-gram's suffix is in the table too.
+
+        A context's continuations are then among those of its suffix, which shortens searches.
+        """
         self.levels = tuple(levels)
-        super().__init__(vocab, Trie(self.levels), [len(level.word) for level in self.levels])
+        self.has_suffixes = has_suffixes
+        super().__init__(
+            vocab, Trie(self.levels, has_suffixes), [len(level.word) for level in self.levels]
+        )
         self._last_sampler: tuple[tuple[float, bool], ChainSampler] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Table, (self.vocab, self.levels)
+        return Table, (self.vocab, self.levels, self.has_suffixes)
 
     def table(self, action: str) -> "Table":
         return self

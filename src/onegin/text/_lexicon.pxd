@@ -16,11 +16,12 @@ cdef enum:
     UNK = 0
     BOS = 1
     EOS = 2
+    BATCH = 256  # the most tokens that `find` takes: it prefetches all their slots first
 
 
 cdef struct Slot:
     uint64_t key
-    uint32_t size
+    uint32_t tail
     uint32_t id  # OOV where the slot is free
 
 

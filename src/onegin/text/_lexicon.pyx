@@ -5,7 +5,7 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcmp, memcpy
 
 from onegin._machine cimport prefetch, scramble
-from onegin.text._scan cimport Cursor, Scanner, Token, cursor_over, set_token
+from onegin.text._scan cimport INLINE_BYTES, Cursor, Scanner, Token, cursor_over, set_token
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from onegin.errors import InputError
 
 
 cdef enum:
-    BATCH = 128  # tokens hashed, and their slots prefetched, before the first is looked up
     MAX_PROBES = 1024  # far beyond any real run of full slots; a damaged table cannot hang us
 
 cdef uint64_t MAX_BYTES = 0xFFFFFFFFULL
@@ -41,6 +40,10 @@ cdef class Lookup:
             for i in range(count):
                 if tokens[i].text == NULL:
                     used += end_sentence(framing, out + used)
+                    continue
+                if framing.opened and not framing.saw_eos and ids[i] - BOS > 1U:
+                    out[used] = ids[i]
+                    used += 1
                     continue
                 framing.stray_markers += framing.saw_eos
                 framing.saw_eos = ids[i] == EOS
@@ -98,7 +101,7 @@ cdef class Lookup:
 
 
 cdef inline uint64_t home(const Token* token, uint64_t slot_count) noexcept nogil:
-    return (scramble(token.key + token.size) >> 32) * slot_count >> 32
+    return (scramble(token.key + token.tail * 0x9E3779B97F4A7C15ULL) >> 32) * slot_count >> 32
 
 
 cdef inline Slot* probe(Lexicon lexicon, const Token* token, uint64_t at) noexcept nogil:
@@ -109,8 +112,8 @@ cdef inline Slot* probe(Lexicon lexicon, const Token* token, uint64_t at) noexce
     cdef int _probe
     for _probe in range(MAX_PROBES):
         slot = lexicon.table + at
-        if slot.key == token.key and slot.size == token.size:
-            if token.size <= 8:
+        if slot.key == token.key and slot.tail == token.tail:
+            if token.size <= INLINE_BYTES:
                 return slot
             text = spelling(lexicon, slot.id, &size)
             if size == token.size and memcmp(text, token.text, size) == 0:
@@ -169,19 +172,32 @@ cdef class Lexicon(Lookup):
 
     cdef int find(self, const Token* tokens, Py_ssize_t count, uint32_t* ids) except -1 nogil:
         cdef Slot* slot
-        cdef Py_ssize_t i
+        cdef int hard[BATCH]
+        cdef Py_ssize_t i, j, hard_count = 0
         self.make_room(tokens, count)
+        cdef const Slot* table = self.table
+        cdef uint64_t slot_count = self.slot_count, size = self.size
         for i in range(count):
-            if tokens[i].text != NULL:
-                ids[i] = <uint32_t>home(&tokens[i], self.slot_count)
-                prefetch(self.table + ids[i])
+            ids[i] = <uint32_t>home(&tokens[i], slot_count)
+            prefetch(table + ids[i])
+        # Nearly every token is short and in its home slot. Settle those without a branch.
         for i in range(count):
-            if tokens[i].text != NULL:
-                slot = probe(self, &tokens[i], ids[i])
-                if slot != NULL and slot.id < self.size:
-                    ids[i] = slot.id
-                else:
-                    ids[i] = self.add(&tokens[i], slot)
+            slot = <Slot*>table + ids[i]
+            hard[hard_count] = <int>i
+            ids[i] = slot.id
+            hard_count += (tokens[i].text != NULL) & (
+                (slot.key != tokens[i].key)
+                | (slot.tail != tokens[i].tail)
+                | (tokens[i].size > INLINE_BYTES)
+                | (slot.id >= size)
+            )
+        for j in range(hard_count):
+            i = hard[j]
+            slot = probe(self, &tokens[i], home(&tokens[i], slot_count))
+            if slot != NULL and slot.id < self.size:
+                ids[i] = slot.id
+            else:
+                ids[i] = self.add(&tokens[i], slot)
         return 0
 
     def words(self, const uint32_t[::1] ids not None):
@@ -274,7 +290,7 @@ cdef inline int fill(Slot* slot, const Token* token, Py_ssize_t id) except -1 no
         with gil:
             raise InputError(f"over {MAX_PROBES} different tokens share one hash value.")
     slot.key = token.key
-    slot.size = <uint32_t>token.size
+    slot.tail = token.tail
     slot.id = <uint32_t>id
     return 0
 

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp
 
-from onegin._machine cimport load64, lowest_bit
+from onegin._machine cimport break_mask, lowest_bit
 
 from onegin.text.characters import classify
 
@@ -116,20 +116,26 @@ cdef Py_ssize_t scan_spaced(
     cdef const uint8_t* at = cursor.at
     cdef const uint8_t* end = cursor.end
     cdef const uint8_t* stop
-    cdef uint64_t eight, unusual
-    cdef Py_ssize_t size, found = 0
-    while at < end and found < room:
-        if punctuation and end - at >= 8:
-            # Most tokens are a few ASCII letters and a space: measure those with no loop.
-            eight = load64(at)
-            unusual = ((eight - 0x2121212121212121ULL) | eight) & 0x8080808080808080ULL
-            size = lowest_bit(unusual) >> 3 if unusual else 0
-            if size and (at[size] == 32) | (at[size] == 10):
-                out[found].text = at
-                out[found].size = size
-                out[found].key = eight & ((1ULL << (8 * size)) - 1)
-                found += 1
-                at += size + (at[size] == 32)
+    cdef const uint8_t* window
+    cdef uint64_t breaks
+    cdef Py_ssize_t found = 0
+    while at < end and found + 64 < room:
+        if punctuation and end - at >= 80:
+            # Find 64 bytes' spaces at once, so that no token waits for the one before it.
+            window = at
+            breaks = break_mask(window, ascii_only)
+            while breaks:
+                stop = window + lowest_bit(breaks)
+                if stop[0] != 32 and stop[0] != 10:
+                    break
+                if stop > at:
+                    set_padded_token(&out[found], at, stop - at)
+                    found += 1
+                out[found].text = NULL
+                found += stop[0] == 10
+                at = stop + 1
+                breaks &= breaks - 1
+            if at > window:
                 continue
         stop = end_of_run(at, end, ascii_only)
         if stop > at:
@@ -221,7 +227,10 @@ cdef Py_ssize_t scan_words(
             at = end_of_sign(at, end)
             if c.kind == PUNCTUATION and not punctuation:
                 continue
-        set_token(&out[found], start, at - start)
+        if end - start >= 16:
+            set_padded_token(&out[found], start, at - start)
+        else:
+            set_token(&out[found], start, at - start)
         found += 1
     cursor.at = at
     return found
@@ -240,6 +249,15 @@ cdef inline const uint8_t* end_of_gap(
     return at
 
 
+cdef inline bint is_visible(uint8_t byte) noexcept nogil:
+    return (<uint8_t>(byte - 33) < 94) & (byte != c"<")
+
+
+cdef inline bint is_plain(const uint8_t* at) noexcept nogil:
+    """A visible ASCII character that starts no marker, or a single space before one."""
+    return is_visible(at[at[0] == 32])
+
+
 cdef Py_ssize_t scan_chars(
     Cursor* cursor, Token* out, Py_ssize_t room, bint punctuation
 ) noexcept nogil:
@@ -248,8 +266,18 @@ cdef Py_ssize_t scan_chars(
     cdef const uint8_t* after
     cdef Character c
     cdef int marker
-    cdef Py_ssize_t found = 0
+    cdef Py_ssize_t space, found = 0
     while at < end and found < room:
+        if punctuation and not cursor.at_start and end - at >= 2 and is_plain(at):
+            # Whether a letter or a space comes next cannot be predicted, so do not branch on it.
+            space = at[0] == 32
+            out[found].text = <const uint8_t*>(<size_t>at + space * (VISIBLE_SPACE - at))
+            out[found].size = 1 + 2 * space
+            out[found].key = at[0] + space * (0x8196E2 - 32)
+            out[found].tail = (1 + 2 * space) << 24
+            at += 1
+            found += 1
+            continue
         c = read(at, end)
         if c.code == 10:
             out[found].text = NULL
@@ -310,7 +338,7 @@ cdef class Scanner:
         self.punctuation = punctuation
 
     cdef Py_ssize_t scan(self, Cursor* cursor, Token* out, Py_ssize_t room) noexcept nogil:
-        """Find the next tokens, up to `room` of them. 0 means that the text is used up."""
+        """Find the next tokens. `out` has room for at least 128."""
         if self.rule == WORDS:
             return scan_words(cursor, out, room, self.punctuation)
         if self.rule == CHARS:
@@ -322,10 +350,12 @@ cdef class Scanner:
     def split(self, bytes text not None, bint trim=True):
         """The tokens as strings. Without `trim`, spaces at the two ends count as characters."""
         cdef Cursor cursor = cursor_over(text, len(text))
-        cdef Token token
+        cdef Token found[128]
+        cdef Py_ssize_t i
         cursor.trim = trim
         tokens = []
-        while self.scan(&cursor, &token, 1):
-            if token.text != NULL:
-                tokens.append((<const char*>token.text)[:token.size].decode())
+        while cursor.at < cursor.end:
+            for i in range(self.scan(&cursor, found, 128)):
+                if found[i].text != NULL:
+                    tokens.append((<const char*>found[i].text)[:found[i].size].decode())
         return tokens

@@ -131,7 +131,7 @@ def renumber(pieces: list[Piece], threads: int) -> U32:
 
     def move(task: tuple[Piece, U32]) -> None:
         piece, place = task
-        piece.numbering.final.take(piece.ids, out=place, mode="clip")
+        _ids.renumber(piece.ids, piece.numbering.final, place)
 
     run_all(move, places(), threads)
     return ids
