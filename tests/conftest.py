@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from benchmarks.peers import PROGRAMS, kenlm_folder
 
@@ -18,7 +18,8 @@ settings.register_profile(
     database=None,
     suppress_health_check=[HealthCheck.too_slow],
 )
-settings.load_profile("quick")
+settings.register_profile("no-shrinking", settings.get_profile("quick"), phases=[Phase.generate])
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 BUILD_KENLM = "Build it with `python -m benchmarks.peers`."
 

@@ -2,6 +2,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint32_t
 
 from onegin.table._trie cimport MAX_ORDER, Level, Range, Trie, continuations, search
+from onegin.text._lexicon cimport UNK
 
 
 cdef struct Chain:
@@ -22,6 +23,7 @@ cdef inline void extend_chain(
 ) noexcept nogil:
     """Add a word to the history. The chain's `words` and `weight` then need `weigh_chain`."""
     cdef int k
+    word = word if word < levels.size else UNK
     chain.longest = min(chain.longest + 1, order - 1)
     for k in range(chain.longest, 1, -1):
         chain.node[k] = -1
@@ -29,7 +31,7 @@ cdef inline void extend_chain(
             chain.node[k] = search(
                 levels + k - 1, continuations(levels + k - 2, chain.node[k - 1]), word
             )
-    chain.node[1] = word if word < levels.size else 0
+    chain.node[1] = word
     while chain.node[chain.longest] < 0:
         chain.longest -= 1
 
