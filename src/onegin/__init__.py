@@ -3,35 +3,57 @@
 Only the names in `__all__`, `onegin.kenlm`, the commands and the web routes are public.
 """
 
-from onegin.errors import OneginError, OneginWarning
-from onegin.language_model import LanguageModel
-from onegin.loading import load
-from onegin.model import Model
-from onegin.query.completion import Completion
-from onegin.query.evaluation import Evaluation
-from onegin.query.explanation import TokenScore
-from onegin.query.prediction import Prediction
-from onegin.text.corpus import Corpus, read
-from onegin.text.ids import BOS, EOS, UNK
-from onegin.text.tokenizer import Tokenizer
-from onegin.training import train
+import importlib
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = [
-    "BOS",
-    "EOS",
-    "UNK",
-    "Completion",
-    "Corpus",
-    "Evaluation",
-    "LanguageModel",
-    "Model",
-    "OneginError",
-    "OneginWarning",
-    "Prediction",
-    "TokenScore",
-    "Tokenizer",
-    "load",
-    "read",
-    "train",
-]
+
+# Each name is imported when it is first used, so that a command loads only what it needs.
+# No module may share a name with one of these: importing it would replace the attribute.
+_HOMES = {
+    "BOS": "text.ids",
+    "EOS": "text.ids",
+    "UNK": "text.ids",
+    "Completion": "query.completion",
+    "Corpus": "text.corpus",
+    "Evaluation": "query.evaluation",
+    "LanguageModel": "language_model",
+    "Model": "model",
+    "OneginError": "errors",
+    "OneginWarning": "errors",
+    "Prediction": "query.prediction",
+    "TokenScore": "query.explanation",
+    "Tokenizer": "text.tokenizer",
+    "load": "loading",
+    "read": "text.corpus",
+    "train": "training",
+}
+
+if TYPE_CHECKING:
+    from onegin.errors import OneginError as OneginError
+    from onegin.errors import OneginWarning as OneginWarning
+    from onegin.language_model import LanguageModel as LanguageModel
+    from onegin.loading import load as load
+    from onegin.model import Model as Model
+    from onegin.query.completion import Completion as Completion
+    from onegin.query.evaluation import Evaluation as Evaluation
+    from onegin.query.explanation import TokenScore as TokenScore
+    from onegin.query.prediction import Prediction as Prediction
+    from onegin.text.corpus import Corpus as Corpus
+    from onegin.text.corpus import read as read
+    from onegin.text.ids import BOS as BOS
+    from onegin.text.ids import EOS as EOS
+    from onegin.text.ids import UNK as UNK
+    from onegin.text.tokenizer import Tokenizer as Tokenizer
+    from onegin.training import train as train
+else:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'onegin' has no attribute {name!r}")
+        value = globals()[name] = getattr(importlib.import_module(f"onegin.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*_HOMES, "__version__"]

@@ -57,6 +57,8 @@ def onegin() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    # NumPy's BLAS, which nothing here uses, would start threads that spin on our cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for name in ("stdout", "stderr"):
         # A daemon's streams may be closed, which is no reason not to train.
         stream = getattr(sys, name) or Path(os.devnull).open("w")  # noqa: SIM115
