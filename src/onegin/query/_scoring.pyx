@@ -62,6 +62,8 @@ cdef class SentenceScorer:
             text = PyUnicode_AsUTF8AndSize(sentence, &size)
         except UnicodeEncodeError:
             return None
+        if <uint8_t>text[0] == 0xEF:  # perhaps a byte order mark
+            return None
         if self.normalise is not None:
             normalised = self.normalise(text[:size] + b"\n" * (not size or text[size - 1] != 10))
             text, size = <bytes>normalised, len(normalised)

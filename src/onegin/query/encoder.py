@@ -37,7 +37,7 @@ class QueryEncoder:
 
     def history(self, context: Text, bos: bool) -> U32:
         """The ids since the last <s>, which is included."""
-        tokens = [BOS] * bool(bos) + self.tokens(context, whole=False)
+        tokens = [BOS] * bool(bos) + self.tokens(context, whole=False, bos=bos)
         start = len(tokens) - 1 - tokens[::-1].index(BOS) if BOS in tokens else 0
         return self.ids(tokens[start:])
 
@@ -45,12 +45,12 @@ class QueryEncoder:
         utf8(token)
         return self.vocab._id(self.tokenizer._single(self._spellings.get(token, token)))
 
-    def tokens(self, text: Text, whole: bool) -> list[str]:
+    def tokens(self, text: Text, whole: bool, bos: bool = False) -> list[str]:
         """The tokens of a whole sentence, or of a part whose end spaces can matter."""
         if isinstance(text, str):
             for spelling, marker in self._spellings.items():
                 text = text.replace(spelling, marker)
-            return self.tokenizer.tokenize(text) if whole else self.tokenizer._fragment(text)
+            return self.tokenizer.tokenize(text) if whole else self.tokenizer._fragment(text, bos)
         if not isinstance(text, Iterable) or isinstance(text, bytes | Mapping | Set):
             raise InputTypeError(f"expected a str or a list of tokens, not {type(text).__name__}.")
         return [self._spellings.get(token, token) for token in text if utf8(token)]

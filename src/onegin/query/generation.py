@@ -27,14 +27,14 @@ class Prompt:
     def __init__(self, text: str, encoder: QueryEncoder) -> None:
         self.text = text
         self._encoder = encoder
-        tokens = encoder.tokens(text, whole=False)
+        tokens = encoder.tokens(text, whole=False, bos=True)
         self._tokens = [token for token in tokens if token not in (BOS, EOS)]
         self.history = encoder.history(self._tokens, bos=True)
 
     def followed_by(self, endings: Iterable[list[str]]) -> list[str]:
         tokenizer = self._encoder.tokenizer
         if not self.text:
-            return list(map(tokenizer.detokenize, endings))
+            return list(map(tokenizer._joined, endings))
         return [tokenizer._continuation(self.text, self._tokens, words) for words in endings]
 
 

@@ -1,14 +1,20 @@
 """How text is split into tokens, and put back together."""
 
+import codecs
 import dataclasses
 import os
 import unicodedata
 from collections.abc import Callable, Iterable
+from pathlib import PurePath
 from typing import Any
 
 from onegin.errors import InputError, InputTypeError, OptionError
 from onegin.text._scan import Scanner
-from onegin.text.block import Block
+from onegin.text.block import SENTENCE_END, Block, pack_tokens
+from onegin.text.ids import BOS
+from onegin.text.spacing import join_words
+from onegin.text.subword_models import MODELS
+from onegin.text.subwords import Subwords, read_subword_file
 
 KINDS = ("whitespace", "ascii-whitespace", "words", "chars")
 VISIBLE_SPACE = "▁"
@@ -18,7 +24,8 @@ _READY_MADE = Scanner("tokenized")
 class Tokenizer:
     """Splits text into tokens. A model stores its own, so scoring always matches training.
 
-    `kind` is "whitespace", "ascii-whitespace", "words" or "chars".
+    `kind` is "whitespace", "ascii-whitespace", "words", "chars", or the path of a Hugging Face
+    tokenizer.json or a SentencePiece model. With `punctuation` false, punctuation is dropped.
     """
 
     def __init__(
@@ -28,15 +35,29 @@ class Tokenizer:
         lowercase: bool = False,
         punctuation: bool = True,
     ) -> None:
-        if kind not in KINDS:
-            raise OptionError(f"there is no tokenizer {kind!r}. Choose from {', '.join(KINDS)}.")
-        self._kind = str(kind)
+        if isinstance(kind, str) and kind in KINDS:
+            self._set_up(str(kind), b"", lowercase, punctuation)
+            return
+        if not _is_path(kind):
+            raise OptionError(
+                f"there is no tokenizer {kind!r}. Choose from {', '.join(KINDS)}, or give the "
+                "path of a tokenizer.json or a SentencePiece model."
+            )
+        path = os.fsdecode(kind)
+        self._set_up(*read_subword_file(path), lowercase, punctuation)
+        if self._subwords:
+            self._subwords.open(path)
+
+    def _set_up(self, kind: str, embedded: bytes, lowercase: bool, punctuation: bool) -> None:
+        self._kind = kind
         self._lowercase = bool(lowercase)
         self._punctuation = bool(punctuation)
-        self._scanner = Scanner(self._kind, self._punctuation)
+        self._subwords = Subwords(kind, embedded, self._punctuation) if embedded else None
+        self._scanner = _READY_MADE if embedded else Scanner(kind, self._punctuation)
 
     @property
     def kind(self) -> str:
+        """As it was given; for a file, "huggingface" or "sentencepiece"."""
         return self._kind
 
     @property
@@ -49,13 +70,14 @@ class Tokenizer:
 
     def tokenize(self, text: str) -> list[str]:
         """The tokens of one sentence."""
-        return self._scanner.split(self._normalised(line_bytes(text)) + b"\n")
+        line = self._normalised(line_bytes(text))
+        if self._subwords:
+            return self._subwords.split([line.decode()])[0]
+        return self._scanner.split(line + b"\n")
 
     def detokenize(self, tokens: Iterable[str]) -> str:
         """The tokens as a person would write them."""
-        if self._kind == "chars":
-            return "".join(tokens).replace(VISIBLE_SPACE, " ")
-        return " ".join(tokens)
+        return self._joined(_token_list(tokens))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tokenizer):
@@ -68,7 +90,8 @@ class Tokenizer:
     def __repr__(self) -> str:
         options = ", lowercase=True" * self._lowercase
         options += ", punctuation=False" * (not self._punctuation)
-        return f"Tokenizer({self._kind!r}{options})"
+        kind = f"<{self._kind} file>" if self._subwords else repr(self._kind)
+        return f"Tokenizer({kind}{options})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return restore_tokenizer, self._stored()
@@ -84,7 +107,9 @@ class Tokenizer:
 
     @property
     def _normaliser(self) -> Callable[[bytes], bytes] | None:
-        """What `_normalised` does, or None if it changes nothing."""
+        """What makes one line ready for `_scanner`, or None if it is ready as it is."""
+        if self._subwords:
+            return self._line_as_pieces
         return self._normalised if self._lowercase or self._kind in KINDS[2:] else None
 
     def _stored(self) -> tuple[dict[str, Any], bytes]:
@@ -94,25 +119,43 @@ class Tokenizer:
             "lowercase": self._lowercase,
             "punctuation": self._punctuation,
         }
-        return settings, b""
+        return settings, self._subwords.content if self._subwords else b""
 
-    def _fragment(self, text: str) -> list[str]:
-        """The tokens of part of a sentence, where a space at either end can matter."""
-        return self._scanner.split(self._normalised(line_bytes(text)), trim=False)
+    def _fragment(self, text: str, bos: bool = False) -> list[str]:
+        """The tokens of part of a sentence (its start, if `bos`), whose end spaces can matter."""
+        part = self._normalised(line_bytes(text))
+        if self._subwords:
+            _, marker, rest = (BOS * bool(bos) + part.decode()).rpartition(BOS)
+            return [BOS] * bool(marker) + self._subwords.split([rest], continued=not marker)[0]
+        return self._scanner.split(part, trim=False)
 
     def _single(self, token: str) -> str:
         """One token, spelled as the vocabulary would have it."""
+        if self._subwords:
+            return self._subwords.single(utf8(token).decode(), self._lowercase)
         token = self._normalised(utf8(token)).decode()
         return VISIBLE_SPACE if self._kind == "chars" and token.isspace() else token
 
     def _word_starts(self, prefix: str) -> list[str]:
         """How a token may begin if it is to complete this half-typed word."""
+        if self._subwords:
+            return self._subwords.word_starts(self._normalised(utf8(prefix)).decode())
         return [self._single(prefix)]
+
+    def _joined(self, tokens: list[str]) -> str:
+        if self._subwords:
+            return self._subwords.join(tokens)
+        if self._kind == "chars":
+            return "".join(tokens).replace(VISIBLE_SPACE, " ")
+        return join_words(tokens) if self._kind == "words" else " ".join(tokens)
 
     def _continuation(self, prompt: str, before: list[str], tokens: list[str]) -> str:
         """The prompt as it was typed, whose tokens are `before`, and then the new `tokens`."""
-        whole = self.detokenize(before + tokens)
-        rest = whole[len(os.path.commonprefix([whole, self.detokenize(before)])) :]  # noqa: RUF071
+        if self._kind == "words":
+            rest = join_words(before + tokens, len(before))
+        else:
+            whole, start = self._joined(before + tokens), self._joined(before)
+            rest = whole[len(os.path.commonprefix([whole, start])) :]  # noqa: RUF071
         if self._kind != "chars" and prompt[-1:].isspace():
             return prompt + rest[1:] if rest[:1] == " " else prompt + rest
         return prompt + rest
@@ -121,7 +164,17 @@ class Tokenizer:
         """The block made ready for scanning, and the scanner that finds its tokens."""
         if block.tokenized:
             return _READY_MADE, block
-        return self._scanner, dataclasses.replace(block, text=self._normalised(block.text))
+        text = self._normalised(block.text)
+        if self._subwords:
+            lines = text.decode().split("\n")
+            # What follows the last line feed is nothing, or else an unfinished sentence.
+            text = pack_tokens(self._subwords.split(lines, block.continued))[: -len(SENTENCE_END)]
+        return self._scanner, dataclasses.replace(block, text=text, tokenized=bool(self._subwords))
+
+    def _line_as_pieces(self, line: bytes) -> bytes:
+        if b"<" in line:  # The caller must still see what may be a marker's other spelling.
+            return line
+        return pack_tokens([self.tokenize(line.decode())])[: -len(SENTENCE_END)]
 
     def _normalised(self, text: bytes) -> bytes:
         compose = self._kind in ("words", "chars")
@@ -134,9 +187,29 @@ class Tokenizer:
 
 
 def restore_tokenizer(settings: dict[str, Any], embedded: bytes) -> Tokenizer:
-    if settings["kind"] not in KINDS or embedded:
+    if settings["kind"] not in (MODELS if embedded else KINDS):
         raise InputError(f"the tokenizer {settings['kind']!r} is unknown. Upgrade Onegin.")
-    return Tokenizer(**settings)
+    tokenizer = Tokenizer.__new__(Tokenizer)
+    tokenizer._set_up(embedded=embedded, **settings)
+    return tokenizer
+
+
+def _is_path(kind: object) -> bool:
+    """Whether this is meant as a file, and not as a kind that is misspelt."""
+    if not isinstance(kind, str):
+        return isinstance(kind, os.PathLike)
+    return bool(PurePath(kind).suffix or PurePath(kind).parent.name) or os.path.lexists(kind)
+
+
+def _token_list(tokens: Iterable[str]) -> list[str]:
+    if isinstance(tokens, str | bytes) or not isinstance(tokens, Iterable):
+        raise InputTypeError(f"expected a list of tokens, not {type(tokens).__name__}.")
+    tokens = list(tokens)
+    try:
+        utf8("".join(tokens))
+    except TypeError:
+        raise InputTypeError("tokens must be strings. For an id, use model.vocab[id].") from None
+    return tokens
 
 
 def as_tokenizer(tokenizer: Tokenizer | str | os.PathLike[str]) -> Tokenizer:
@@ -157,5 +230,8 @@ def utf8(text: str) -> bytes:
 
 
 def line_bytes(text: str) -> bytes:
-    """One sentence as UTF-8, with its line ends as spaces."""
-    return utf8(text).replace(b"\r\n", b" ").replace(b"\n", b" ")
+    """One sentence as UTF-8, as a corpus gives it: line ends as spaces, and no byte order mark."""
+    line = utf8(text)
+    if line.startswith(codecs.BOM_UTF8):
+        line = text.lstrip("\ufeff").encode()
+    return line.replace(b"\r\n", b" ").replace(b"\n", b" ").replace(b"\r", b" ")

@@ -1,0 +1,119 @@
+"""Where a person would put spaces between words and punctuation marks."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from onegin.text.characters import Kind, classify
+from onegin.text.ids import MARKERS
+
+# The sides on which a token touches its neighbours. UNSURE ones depend on the sentence.
+NEITHER, LEFT, RIGHT, BOTH, UNSURE = range(5)
+
+_SIDES = {
+    **dict.fromkeys("&§¶•†·=+<>|~^", NEITHER),
+    **dict.fromkeys("°™®©", LEFT),
+    **dict.fromkeys("¿¡#", RIGHT),
+    **dict.fromkeys("/\\@་", BOTH),
+    **dict.fromkeys("\"'`_*“‘’„‚…", UNSURE),
+}
+_CLOSED_BY = {"`": "'", "‘": "’", "“": "”", "„": "“", "‚": "‘"}
+_STOPS = frozenset(".!?")
+_NEVER_QUOTED_FIRST = frozenset(".,;:!?)]}")
+_SHORTENED = re.compile(r"tis|twas|twere|twill|em|til|\d0s", re.IGNORECASE)
+_SUFFIXES = frozenset(["s", "d", "ll"])
+_CYRILLIC = re.compile("[\u0400-\u04ff]")
+
+
+def join_words(tokens: Sequence[str], start: int = 0) -> str:
+    """The text of `tokens[start:]`, with any space that parts it from the tokens before."""
+    sides = list(map(_usual_sides, tokens))
+    if UNSURE in sides:
+        sentence = _Sentence(tokens, sides)
+        for i in [i for i, side in enumerate(sides) if side == UNSURE]:
+            sides[i] = sentence.sides_of(i)
+    parts = []
+    touching = sides[start - 1] & RIGHT if start else RIGHT
+    for token, side in zip(tokens[start:], sides[start:], strict=True):
+        parts.append(token if touching or side & LEFT else " " + token)
+        touching = side & RIGHT
+    return "".join(parts)
+
+
+@lru_cache(maxsize=1 << 16)
+def _usual_sides(token: str) -> int:
+    if not token or classify(ord(token[0])) == Kind.UNSPACED:
+        return BOTH
+    if token in MARKERS or any(map(str.isalnum, token)):
+        return NEITHER
+    if token[0] in _SIDES:
+        return _SIDES[token[0]]
+    category = unicodedata.category(token[0])
+    if category[0] == "P" and unicodedata.east_asian_width(token[0]) in "WFH":
+        return BOTH  # Chinese and Japanese marks have their space drawn in.
+    if category in ("Pd", "Sc") or token.startswith(".."):
+        return UNSURE
+    if category in ("Ps", "Pi"):
+        return RIGHT
+    return LEFT if category[0] == "P" else NEITHER
+
+
+class _Sentence:
+    """Settles the unsure marks, which must be asked about from left to right."""
+
+    def __init__(self, tokens: Sequence[str], sides: list[int]) -> None:
+        self._tokens = tokens
+        self._sides = sides
+        self._to_come = Counter(t for t, side in zip(tokens, sides, strict=True) if side == UNSURE)
+        self._awaited: set[str] = set()  # the marks that would close an open quotation
+        self._cyrillic = _CYRILLIC.search("".join(tokens)) is not None
+
+    def sides_of(self, i: int) -> int:
+        mark = self._tokens[i]
+        before = self._tokens[i - 1] if i else ""
+        after = self._tokens[i + 1] if i + 1 < len(self._tokens) else ""
+        self._to_come[mark] -= 1
+        category = unicodedata.category(mark[0])
+        if category == "Pd":
+            return self._dash(mark, before, after)
+        if category == "Sc":
+            return NEITHER if before[-1:].isdigit() and not after[:1].isdigit() else RIGHT
+        if mark[0] in ".…":
+            return LEFT if before else RIGHT
+        if mark == before and mark in "_*`":
+            return self._sides[i - 1]
+        if mark in "'’" and after in _SUFFIXES and before in (".", ")"):
+            return BOTH  # as in "Mr. K.'s"
+        if mark in "'’" and _SHORTENED.fullmatch(after):
+            return RIGHT
+        if mark == "*" and mark not in self._awaited and not self._to_come[mark]:
+            return NEITHER
+        return self._quote(mark, before, after)
+
+    def _dash(self, mark: str, before: str, after: str) -> int:
+        if mark in ("-", "–") and after[:1].isdigit():
+            if before[-1:].isdigit():
+                return BOTH if mark == "–" else NEITHER
+            return RIGHT if mark == "-" else NEITHER
+        return NEITHER if mark in ("-", "–") or self._cyrillic else BOTH
+
+    def _quote(self, mark: str, before: str, after: str) -> int:
+        # A backtick opens `this' as well as `this`.
+        closer = "`" if mark == "`" and not self._to_come["'"] else _CLOSED_BY.get(mark, mark)
+        if mark in self._awaited and before != ":":
+            self._awaited.remove(mark)
+            return LEFT
+        if mark == "’" or (mark == closer and before and self._stands_last(mark, before, after)):
+            return LEFT
+        self._awaited.add(closer)
+        return RIGHT
+
+    def _stands_last(self, mark: str, before: str, after: str) -> bool:
+        """Whether a mark ends a word, or a quotation that began in an earlier sentence."""
+        if after in _NEVER_QUOTED_FIRST or (before in _STOPS and not after[:1].isupper()):
+            return True
+        if mark == "'" and before.endswith(("s", "in")):
+            return self._to_come[mark] % 2 == 0
+        return not after
