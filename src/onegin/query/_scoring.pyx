@@ -34,6 +34,18 @@ cdef class Scorer:
         return scores, matched
 
 
+cdef inline bint may_respell(const char* text, Py_ssize_t size) noexcept nogil:
+    """Whether the text could hold <SOS>, <EOS> or <OOV>."""
+    cdef const char* end = text + size
+    while True:
+        text = <const char*>memchr(text, c"<", end - text)
+        if text == NULL or end - text < 5:
+            return False
+        if text[2] == c"O" and text[4] == c">":
+            return True
+        text += 1
+
+
 cdef class SentenceScorer:
     """Scores an ordinary sentence without making a single Python object on the way."""
 
@@ -49,13 +61,12 @@ cdef class SentenceScorer:
         self.scanner, self.lookup, self.scorer, self.normalise = scanner, lookup, scorer, normalise
 
     def score(self, sentence, bint bos, bint eos):
-        """None for what needs the general path: long text, markers, line ends, and not a str."""
+        """None for what needs the general path: line ends, respelling, and not a str."""
         cdef uint32_t ids[SHORT_IDS]
         cdef double scores[SHORT_IDS]
         cdef uint8_t matched[SHORT_IDS]
         cdef const char* text
-        cdef Py_ssize_t i, size, count
-        cdef double total = 0
+        cdef Py_ssize_t size
         if type(sentence) is not str:
             return None
         try:
@@ -67,9 +78,21 @@ cdef class SentenceScorer:
         if self.normalise is not None:
             normalised = self.normalise(text[:size] + b"\n" * (not size or text[size - 1] != 10))
             text, size = <bytes>normalised, len(normalised)
-        if size > SHORT_TEXT or memchr(text, c"<", size) or memchr(text, 10, max(size - 1, 0)):
+        if memchr(text, 10, max(size - 1, 0)) or may_respell(text, size):
             return None
+        if size <= SHORT_TEXT:
+            return self.total(text, size, bos, eos, ids, scores, matched)
+        cdef double[:, ::1] room = np.empty((3, size + 4))
+        return self.total(
+            text, size, bos, eos, <uint32_t*>&room[0, 0], &room[1, 0], <uint8_t*>&room[2, 0]
+        )
 
+    cdef total(
+        self, const char* text, Py_ssize_t size, bint bos, bint eos,
+        uint32_t* ids, double* scores, uint8_t* matched,
+    ):
+        cdef Py_ssize_t i, count
+        cdef double total = 0
         cdef Cursor cursor = cursor_over(<const uint8_t*>text, size)
         cdef Framing framing = framing_for(bos, eos, True)
         count = self.lookup.write_ids(self.scanner, &cursor, &framing, ids)
