@@ -51,8 +51,8 @@ def three_discounts(n):
     return 0.5, 1.0, 1.5
 
 
-def good_turing_ratio(count, n, limit):
-    limit = max((k for k in range(1, limit + 1) if n[k + 1]), default=0)
+def good_turing_ratio(count, n):
+    limit = max((k for k in range(1, 8) if n[k + 1]), default=0)
     if count > limit or not n[1]:
         return 1.0
     plain = (count + 1) * n[count + 1] / (count * n[count])
@@ -152,9 +152,7 @@ class ReferenceModel:
                 discounts = three_discounts(n)
                 return {w: (c - discounts[min(c, 3) - 1]) / total for w, c in counts.items()}
             case "katz":
-                ratios = {
-                    w: good_turing_ratio(c, n, 7 if context else 1) for w, c in counts.items()
-                }
+                ratios = {w: good_turing_ratio(c, n) if context else 1 for w, c in counts.items()}
                 frees = any(ratios[w] < 1 or (*context, w) not in self.stored for w in counts)
                 return {w: ratios[w] * c / (total + (not frees)) for w, c in counts.items()}
 

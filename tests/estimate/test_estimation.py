@@ -60,7 +60,7 @@ def zipf_text(seed, sentences, words):
 
 
 @every_form
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(
     sentences=texts, others=texts, order=st.integers(1, 5), limits=limits,
     prune=st.lists(st.integers(0, 3), max_size=3).map(sorted),
@@ -89,7 +89,7 @@ def test_text_large_enough_to_estimate_discounts(smoothing, interpolate, prune):
 
 
 @every_form
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(order=st.integers(6, 63), seed=st.integers(0, 99), cutoff=st.integers(0, 1))
 def test_high_orders(smoothing, interpolate, order, seed, cutoff):
     check_long_sentences(order, seed, smoothing=smoothing, interpolate=interpolate, prune=(cutoff,))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onegin.arrays import F64, I64, U32
+from onegin.errors import warn
 from onegin.estimate.counting import CountLevel
 from onegin.estimate.smoothing import Contexts, Smoothing
 from onegin.table.rows import descend
@@ -20,6 +21,7 @@ _STEPS = 16  # buckets along each of the two measures
 _PRIOR = 1.0  # imagined held-out tokens in each bucket, which keep its weight off 0 and 1
 _MAX_ROUNDS = 100
 _TOLERANCE = 1e-5  # nats a token
+_SURELY_NEW = 50  # where fresh text would bring this many new n-grams, none at all is no accident
 
 
 @dataclass
@@ -103,4 +105,16 @@ def gather_evidence(levels: Sequence[CountLevel], held_out: U32) -> list[Evidenc
         evidence.append(
             Evidence(numbers[seen][used], matches[seen][used] / totals, buckets(totals, distinct))
         )
+    _warn_unless_held_out(evidence[-1], levels[-1].count)
     return evidence
+
+
+def _warn_unless_held_out(top: Evidence, counts: U32) -> None:
+    # By Good-Turing, fresh text brings new n-grams at the rate of the singletons.
+    if top.frequency.all() and (
+        len(top.tokens) * np.count_nonzero(counts == 1) > _SURELY_NEW * counts.sum()
+    ):
+        warn(
+            "the text to tune on seems to be part of the training text, so the weights will "
+            "trust the counts far too much. Tune on text that was held out."
+        )

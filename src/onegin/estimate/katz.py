@@ -5,19 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from onegin.arrays import F64, I64
-from onegin.estimate.smoothing import Contexts, Smoothing
+from onegin.estimate.smoothing import Contexts, Smoothing, warn_of_fallback
 
-# The largest count that is discounted, as in SRILM.
-UNIGRAM_LIMIT = 1
-LIMIT = 7
+LIMIT = 7  # the largest count that is discounted, as in SRILM
 
 
-def good_turing_ratios(n: I64, limit: int) -> F64:
+def good_turing_ratios(n: I64) -> F64:
     """d(c) = (c*/c - m) / (1 - m), with c* = (c + 1) n[c + 1] / n[c], m = (K + 1) n[K + 1] / n[1].
 
     K is the limit. A count whose ratio would leave (0, 1] is not discounted.
     """
-    ratios = np.ones(LIMIT + 2)
+    ratios, limit = np.ones(LIMIT + 2), LIMIT
     while limit and not n[limit + 1]:
         limit -= 1
     c = np.arange(1, limit + 1)
@@ -35,10 +33,14 @@ class Katz(Smoothing):
     needs_counts_of_counts = True
 
     def fit(self, counts_of_counts: Sequence[I64], vocab_size: int) -> None:
-        self._ratios = [
-            good_turing_ratios(n, UNIGRAM_LIMIT if order == 1 else LIMIT)
-            for order, n in enumerate(counts_of_counts, 1)
+        # Unigrams stay whole. SRILM's limit for them is 1, which always gives d(1) = 0.
+        self._ratios = [np.ones(1), *map(good_turing_ratios, counts_of_counts[1:])]
+        failed = [
+            order
+            for order, n in enumerate(counts_of_counts[1:], 2)
+            if n.any() and self._ratios[order - 1].min() == 1
         ]
+        warn_of_fallback(failed, "one more in each denominator")
 
     def discount(self, contexts: Contexts) -> tuple[F64, F64]:
         ratios = self._ratios[contexts.order - 1]

@@ -19,12 +19,20 @@ _CLASSES: tuple[type[Smoothing], ...] = (
 )  # fmt: skip
 METHODS = {method.name: method for method in _CLASSES}
 DEFAULT = ModifiedKneserNey.name
+_OTHER_NAMES: dict[str, type[Smoothing]] = {
+    "laplace": AddK, "add-one": AddK, "lidstone": AddK, "good-turing": Katz,
+    "none": MaximumLikelihood,
+}  # fmt: skip
 
 
 def choose_method(name: str, k: float | None, interpolate: bool | None, tuned: bool) -> Smoothing:
     if not isinstance(name, str) or name not in METHODS:
-        raise OptionError(f"there is no smoothing {name!r}. Choose from {', '.join(METHODS)}.")
+        meant = (METHODS | _OTHER_NAMES).get(str(name).lower().replace("_", "-").replace(" ", "-"))
+        advice = f"Use {meant.name}." if meant else f"Choose from {', '.join(METHODS)}."
+        raise OptionError(f"there is no smoothing {name!r}. {advice}")
     method = METHODS[name]
+    if interpolate not in (None, True, False):
+        raise OptionError(f"interpolate must be True or False, not {interpolate!r}.")
     if interpolate is not None and interpolate not in method.forms:
         form = "an interpolated" if method.forms[0] else "a backoff"
         raise OptionError(f"{name} has only {form} form. Leave out interpolate.")
@@ -36,9 +44,11 @@ def choose_method(name: str, k: float | None, interpolate: bool | None, tuned: b
     return method(method.forms[0] if interpolate is None else bool(interpolate))
 
 
-def checked_cutoffs(prune: Iterable[int] | int, order: int) -> list[int]:
+def checked_cutoffs(prune: Iterable[int] | int | None, order: int) -> list[int]:
     """A cut-off for each order; the last one given repeats."""
-    given = prune if isinstance(prune, Iterable) else [prune]
+    if isinstance(prune, str | bytes):
+        raise OptionError(f"prune takes a count for each order, such as (0, 1, 1), not {prune!r}.")
+    given = prune if isinstance(prune, Iterable) else [0 if prune is None else prune]
     cutoffs = [whole_number("each cut-off in prune", cutoff, 0, 2**32 - 1) for cutoff in given]
     if len(cutoffs) > order:
         raise OptionError(f"prune has {len(cutoffs)} cut-offs, but the order is {order}.")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from onegin.arrays import I64, U32
-from onegin.errors import warn
+from onegin.errors import InputError, warn
 from onegin.estimate.counting import CountLevel, count_ngrams
 from onegin.estimate.estimation import estimate
 from onegin.estimate.jelinek_mercer import UNTUNED, JelinekMercer, gather_evidence
@@ -16,7 +16,7 @@ from onegin.query.scoring import whole_sentences
 from onegin.table.table import Table
 from onegin.text._lexicon import Lexicon
 from onegin.text.corpus import AnyCorpus
-from onegin.text.encoding import encode_corpus, require_text
+from onegin.text.encoding import encode_corpus
 from onegin.text.ids import BOS_ID, EOS_ID, UNK_ID
 from onegin.text.limits import VocabularyLimits
 from onegin.text.tokenizer import Tokenizer
@@ -63,7 +63,10 @@ class Recipe:
         lengths = np.diff(np.flatnonzero(ids == BOS_ID), append=len(ids))
         used = (lengths > 2) | self.tune.keep_empty
         used &= (used.cumsum() - 1) % (lengths[used].sum() // MAX_TUNING_TOKENS + 1) == 0
-        require_text(self.tune, used.sum())
+        if not used.any():
+            raise InputError(
+                f"{self.tune.name}: holds no text to tune on. Give some held-out sentences."
+            )
         return ids[used.repeat(lengths)][: 2 * MAX_TUNING_TOKENS]
 
     def record(self, unigram_counts: I64) -> dict[str, Any]:
