@@ -16,6 +16,28 @@ def test_perplexity(data, order, perplexity):
     assert (result.tokens, result.oov) == (82_430, 0)
 
 
+@pytest.mark.parametrize(
+    ("options", "published", "tolerance"),
+    [
+        ({"smoothing": "kneser-ney"}, 150.64, 0.001),
+        ({"smoothing": "katz", "prune": (0, 0, 1)}, 165.29, 0.001),
+        ({"smoothing": "witten-bell", "interpolate": False, "prune": (0, 0, 1)}, 166.85, 0.005),
+    ],
+    ids=["kneser-ney", "katz", "witten-bell"],
+)
+def test_srilm_trigram_perplexity(data, options, published, tolerance):
+    model = onegin.train(data / "ptb/train.txt.gz", 3, **options)
+    result = model.evaluate(data / "ptb/test.txt.gz")
+    assert result.perplexity == pytest.approx(published, rel=tolerance)
+
+
+def test_jelinek_mercer_lies_between_srilms_and_kneser_ney(data):
+    train, valid, test = (data / f"ptb/{part}.txt.gz" for part in ("train", "valid", "test"))
+    model = onegin.train(train, 3, smoothing="jelinek-mercer", tune=valid)
+    assert 150.64 < model.evaluate(test).perplexity < 174.12
+    assert model.distribution("of the").sum() == pytest.approx(1, abs=1e-5)
+
+
 @pytest.fixture(scope="module")
 def folder(data, kenlm_bin, tmp_path_factory):
     """Both toolkits' models. lmplz refuses a literal <unk>, and the smaller part leaves OOVs."""
