@@ -1,25 +1,28 @@
 """Threads over kernels that release the GIL."""
 
+import functools
 import itertools
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from onegin.container_limits import core_limit
 from onegin.errors import whole_number
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 MAX_THREADS = 1024
+_core_limit = functools.cache(core_limit)
 
 
 def thread_count(threads: int | None) -> int:
     """The user's number, or else the cores that this process may use."""
     if threads is not None:
         return whole_number("threads", threads, 1, MAX_THREADS)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return math.ceil(min(cores or 1, _core_limit()))
 
 
 def in_order(
