@@ -288,7 +288,7 @@ cdef Py_ssize_t scan_chars(
                 if cursor.trim and (
                     cursor.at_start
                     or (after < end and after[0] == 10)
-                    or marker_size(after, end) == 4
+                    or 3 <= marker_size(after, end) <= 4
                 ):
                     at = after
                     continue

@@ -1,15 +1,18 @@
 """Which words a vocabulary may hold. The others become <unk>."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from onegin.errors import InputError, OptionError, whole_number
+from onegin.errors import InputError, InputTypeError, OptionError, whole_number
 from onegin.text.corpus import read
 from onegin.text.tokenizer import Tokenizer, utf8
 from onegin.text.vocabulary import Vocabulary
 
 WordList = Iterable[str] | str | os.PathLike[str]
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class VocabularyLimits:
             raise OptionError("a fixed vocab leaves nothing for min_count or max_vocab to choose.")
         if isinstance(vocab, str | os.PathLike):
             vocab = _words_in(vocab)
+        elif not isinstance(vocab, Iterable):
+            raise InputTypeError(
+                f"vocab is a list of words or a file, not {vocab!r}. For a size, use max_vocab."
+            )
         # Another model's vocabulary is already spelled as tokens.
         words = vocab if isinstance(vocab, Vocabulary) else map(tokenizer._single, vocab)
         fixed = tuple(utf8(word) for word in words if word)
@@ -40,10 +47,10 @@ class VocabularyLimits:
 
 
 def _words_in(path: str | os.PathLike[str]) -> list[str]:
-    """Words separated by white space; or, as in Kaldi's words.txt, a word and a number a line."""
+    """Words separated by white space; or on each line a word and its id, count or score."""
     rows = [line.split() for line in read(path)]
     if not rows:
         raise InputError(f"{os.fspath(path)}: holds no words. List one word on each line.")
-    if all(len(row) == 2 and row[1].isdecimal() for row in rows):
+    if all(len(row) == 2 and _NUMBER.fullmatch(row[1]) for row in rows):
         return [row[0] for row in rows]
     return [word for row in rows for word in row]

@@ -23,6 +23,7 @@ _CLOSED_BY = {"`": "'", "‘": "’", "“": "”", "„": "“", "‚": "‘"}
 _STOPS = frozenset(".!?")
 _NEVER_QUOTED_FIRST = frozenset(".,;:!?)]}")
 _SHORTENED = re.compile(r"tis|twas|twere|twill|em|til|\d0s", re.IGNORECASE)
+_CLIPPED = frozenset(["o", "i", "th", "t", "wi"])
 _SUFFIXES = frozenset(["s", "d", "ll"])
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
 
@@ -67,7 +68,8 @@ class _Sentence:
         self._tokens = tokens
         self._sides = sides
         self._to_come = Counter(t for t, side in zip(tokens, sides, strict=True) if side == UNSURE)
-        self._awaited: set[str] = set()  # the marks that would close an open quotation
+        self._awaited = Counter[str]()  # the marks that would close an open quotation
+        self._has_words = NEITHER in sides or BOTH in sides
         self._cyrillic = _CYRILLIC.search("".join(tokens)) is not None
 
     def sides_of(self, i: int) -> int:
@@ -82,13 +84,16 @@ class _Sentence:
             return NEITHER if before[-1:].isdigit() and not after[:1].isdigit() else RIGHT
         if mark[0] in ".…":
             return LEFT if before else RIGHT
-        if mark == before and mark in "_*`":
-            return self._sides[i - 1]
+        if mark == before and mark in "_*`" and self._sides[i - 1] == RIGHT:
+            self._awaited[mark] += self._awaited[mark] > 0  # as in **bold**
+            return RIGHT
         if mark in "'’" and after in _SUFFIXES and before in (".", ")"):
             return BOTH  # as in "Mr. K.'s"
+        if mark in "'’" and before in _CLIPPED:
+            return LEFT
         if mark in "'’" and _SHORTENED.fullmatch(after):
             return RIGHT
-        if mark == "*" and mark not in self._awaited and not self._to_come[mark]:
+        if mark == "*" and not (self._awaited[mark] or (self._to_come[mark] and self._has_words)):
             return NEITHER
         return self._quote(mark, before, after)
 
@@ -102,12 +107,12 @@ class _Sentence:
     def _quote(self, mark: str, before: str, after: str) -> int:
         # A backtick opens `this' as well as `this`.
         closer = "`" if mark == "`" and not self._to_come["'"] else _CLOSED_BY.get(mark, mark)
-        if mark in self._awaited and before != ":":
-            self._awaited.remove(mark)
+        if self._awaited[mark] and before != ":":
+            self._awaited[mark] -= 1
             return LEFT
         if mark == "’" or (mark == closer and before and self._stands_last(mark, before, after)):
             return LEFT
-        self._awaited.add(closer)
+        self._awaited[closer] = 1
         return RIGHT
 
     def _stands_last(self, mark: str, before: str, after: str) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 from onegin.errors import InputError, InputTypeError, OptionError
 from onegin.text._scan import Scanner
 from onegin.text.block import SENTENCE_END, Block, pack_tokens
-from onegin.text.ids import BOS
+from onegin.text.ids import BOS, TEXTBOOK_MARKERS
 from onegin.text.spacing import join_words
 from onegin.text.subword_models import MODELS
 from onegin.text.subwords import Subwords, read_subword_file
@@ -124,10 +124,14 @@ class Tokenizer:
     def _fragment(self, text: str, bos: bool = False) -> list[str]:
         """The tokens of part of a sentence (its start, if `bos`), whose end spaces can matter."""
         part = self._normalised(line_bytes(text))
+        if self._gives_words:
+            return self._scanner.split(part)
+        # In training, no space follows <s>, and a first word may have pieces of its own.
+        _, marker, rest = (BOS * bool(bos) + part.decode()).rpartition(BOS)
         if self._subwords:
-            _, marker, rest = (BOS * bool(bos) + part.decode()).rpartition(BOS)
             return [BOS] * bool(marker) + self._subwords.split([rest], continued=not marker)[0]
-        return self._scanner.split(part, trim=False)
+        rest = rest.lstrip() if marker else rest
+        return [BOS] * bool(marker) + self._scanner.split(rest.encode(), trim=False)
 
     def _single(self, token: str) -> str:
         """One token, spelled as the vocabulary would have it."""
@@ -172,9 +176,10 @@ class Tokenizer:
         return self._scanner, dataclasses.replace(block, text=text, tokenized=bool(self._subwords))
 
     def _line_as_pieces(self, line: bytes) -> bytes:
-        if b"<" in line:  # The caller must still see what may be a marker's other spelling.
-            return line
-        return pack_tokens([self.tokenize(line.decode())])[: -len(SENTENCE_END)]
+        text = line.decode()
+        if "<" in text and any(spelling in text for spelling in TEXTBOOK_MARKERS):
+            return line  # The caller sees these, and takes the path that respells them.
+        return pack_tokens([self.tokenize(text)])[: -len(SENTENCE_END)]
 
     def _normalised(self, text: bytes) -> bytes:
         compose = self._kind in ("words", "chars")
