@@ -4,7 +4,7 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memchr
 
-from onegin.text._lexicon cimport BOS, OOV, START, Framing, Lookup, end_sentence, framing_for
+from onegin.text._lexicon cimport BOS, OOV, START, UNK, Framing, Lookup, end_sentence, framing_for
 from onegin.text._scan cimport Cursor, Scanner, cursor_over
 
 import numpy as np
@@ -23,6 +23,27 @@ cdef class Scorer:
         self, const uint32_t* ids, Py_ssize_t size, double* scores, uint8_t* matched
     ) noexcept nogil:
         """As Backend.score_block. Each kind of compiled model overrides this."""
+
+    cdef Step step(
+        self, const Link* state, int length, uint32_t word, Link* out, int room
+    ) noexcept nogil:
+        """Scores the state's words again, and keeps as many as matched. <s> gets ARPA's zero."""
+        cdef uint32_t ids[MAX_CONTEXT + 2]
+        cdef double scores[MAX_CONTEXT + 2]
+        cdef uint8_t matched[MAX_CONTEXT + 2]
+        cdef Step step = Step(-99, 1, 0)
+        cdef int i
+        if word != BOS:
+            ids[0], ids[length + 1] = START, word
+            for i in range(length):
+                ids[length - i] = state[i].word
+            self.score(ids, length + 2, scores, matched)
+            step.score, step.matched = scores[length + 1], matched[length + 1]
+        step.length = min(step.matched, length + 1, room)
+        out[0] = Link(<uint32_t>UNK if word == OOV else word, 0, 0)
+        for i in range(1, step.length):
+            out[i] = state[i - 1]
+        return step
 
     def score_block(self, const uint32_t[::1] ids not None):
         scores, matched = np.empty(ids.shape[0]), np.empty(ids.shape[0], np.uint8)

@@ -7,7 +7,7 @@ in lockstep, each prefetching its next probe while the others take their turn.
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from onegin._machine cimport prefetch
-from onegin.query._scoring cimport Scorer
+from onegin.query._scoring cimport Link, Scorer, Step
 from onegin.text._lexicon cimport BOS, START, UNK, address
 
 import numpy as np
@@ -207,6 +207,34 @@ cdef class Trie(Scorer):
                 self, ids + start, <int>count, <int>(done - start), scores + start, matched + start
             )
             done = start + count
+
+    cdef Step step(
+        self, const Link* state, int length, uint32_t word, Link* out, int room
+    ) noexcept nogil:
+        """A link's place is its n-gram's in the table, or -1."""
+        cdef const Level* level = self.levels
+        cdef Step step = Step(0, 1, 0)
+        cdef uint64_t node
+        cdef int i
+        word = word if word < level.size else UNK
+        cdef const float* prob = level.prob + word
+        out[0] = Link(word, 0, word)
+        for i in range(length):
+            out[i + 1] = Link(state[i].word, 0, <uint64_t>-1)
+            if state[i].place < level[i].size:
+                node = search(level + i + 1, continuations(level + i, state[i].place), word)
+                if node < level[i + 1].size:
+                    out[i + 1].place, prob, step.matched = node, level[i + 1].prob + node, i + 2
+        step.score = prob[0]
+        for i in range(step.matched - 1, length):
+            step.score += state[i].backoff
+        for i in range(min(step.matched, room)):
+            node = out[i].place
+            if node < level[i].size:
+                out[i].backoff = level[i].backoff[node]
+                if out[i].backoff != 0 or continuations(level + i, node).size:
+                    step.length = i + 1
+        return step
 
 
 def descend(
