@@ -62,7 +62,9 @@ def test_a_score_is_the_product_of_its_probabilities(each_model, line):
 
 def test_threads_may_share_a_model(model):
     def work(i):
-        return model.score(TEXT[i]), model.predict(TEXT[i][:20]), model.generate(seed=i)
+        texts = model.generate_many(3, seed=i, temperature=1 + i % 2, top_p=(None, 0.8)[i % 3 > 1])
+        scores = model.score(TEXT[i]), model.score_many(TEXT[i : i + 50]).tolist()
+        return scores, model.predict(TEXT[i][:20]), texts
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(work, range(400))) == [work(i) for i in range(400)]

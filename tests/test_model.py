@@ -1,5 +1,6 @@
 """Saving and loading change nothing."""
 
+import math
 import random
 
 import pytest
@@ -24,11 +25,18 @@ WORDS = [
     "a\xa0b",
     "x" * 30,
 ]
+# ARPA's readers need finite numbers. A file is then read as written, so that scores equal KenLM's.
+ZERO = {"onegin": -math.inf, "arpa": -99}
 corpora = st.lists(st.lists(st.sampled_from(WORDS), min_size=1, max_size=8), min_size=1, max_size=8)
 
 
-def contents(model):
-    return [sorted(model.ngrams(order)) for order in range(1, model.order + 1)]
+def contents(model, zero=-math.inf):
+    """Every row, with `zero` for the logarithm of 0."""
+    return {
+        tokens: [zero if value == -math.inf else value for value in values]
+        for order in range(1, model.order + 1)
+        for tokens, *values in model.ngrams(order)
+    }
 
 
 @pytest.mark.parametrize("name", ["m.onegin", "m.arpa"])
@@ -38,8 +46,10 @@ def test_round_trip(tmp_path_factory, name, corpus, test, order, smoothing):
     model = onegin.train(corpus, order, smoothing=smoothing)
     model.save(path)
     loaded = onegin.load(path)
-    assert contents(loaded) == contents(model)
-    assert loaded.score_many(test).tolist() == model.score_many(test).tolist()
+    zero = ZERO[path.suffix[1:]]
+    assert contents(loaded) == contents(model, zero)
+    for after, before in zip(loaded.score_many(test), model.score_many(test), strict=True):
+        assert after <= zero if before == -math.inf else after == before
     loaded.save(again := path.with_stem("again"))
     assert again.read_bytes() == path.read_bytes()
 
@@ -52,7 +62,7 @@ def test_a_compressed_model_is_known_by_its_content(tmp_path, format, suffix):
     assert b"onegin" not in path.read_bytes()[:64]
     assert not path.read_bytes().startswith(b"\\data")
     loaded = onegin.load(path.rename(tmp_path / "nameless"))
-    assert (loaded.info()["format"], contents(loaded)) == (format, contents(model))
+    assert (loaded.info()["format"], contents(loaded)) == (format, contents(model, ZERO[format]))
 
 
 def test_the_bytes_are_the_same_for_any_number_of_threads(tmp_path):

@@ -1,12 +1,14 @@
 """Sampling, against markovify, and the next word, against a loop over KenLM's vocabulary."""
 
 import heapq
+import itertools
 import random
+from collections.abc import Callable
 
 import onegin
 from benchmarks.agreement import close, same
 from benchmarks.corpus import read_lines
-from benchmarks.measure import call, in_turn
+from benchmarks.measure import Run, call, in_turn
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
 
@@ -22,14 +24,23 @@ def generate(space: Workspace) -> list[Row]:
     model = onegin.train(text, 3, smoothing="mle")
     chain = Chain([line.split() for line in read_lines(text)], state_size=2).compile()
 
+    # Every run has a new seed, so that no side gains from having drawn the same text before.
+    seeds = itertools.count()
+
     def ours() -> list[str]:
-        return model.generate_many(SENTENCES, seed=0, max_tokens=100_000)
+        return model.generate_many(SENTENCES, seed=next(seeds), max_tokens=100_000)
 
     def theirs() -> list[str]:
-        random.seed(0)
+        random.seed(next(seeds))
         return [" ".join(chain.walk()) for _ in range(SENTENCES)]
 
+    def per_token(side: Callable[[], list[str]]) -> Run:
+        texts: list[str] = []
+        seconds = call(lambda: texts.extend(side())).seconds
+        return Run(seconds / sum(len(text.split()) for text in texts))
+
     # The sides draw different sentences, so ours are held to what markovify's chain can make.
+    # That also builds our tables for the common contexts, as `compile` did for all of theirs.
     sentences = [sentence.split() for sentence in ours()]
     made = {
         trigram
@@ -38,16 +49,14 @@ def generate(space: Workspace) -> list[Row]:
     }
     possible = {(*state, word) for state, (words, _) in chain.model.items() for word in words}
     same("trigrams that the text lacks", len(made - possible), 0)
-    our_tokens = sum(map(len, sentences))
-    their_tokens = sum(len(sentence.split()) for sentence in theirs())
-    our_run, their_run = in_turn(space.runs, lambda: call(ours), lambda: call(theirs))
+    our_run, their_run = in_turn(space.runs, lambda: per_token(ours), lambda: per_token(theirs))
     return [
         Row(
             "`generate_many`, trigrams of a tenth of the corpus",
             "ns a token",
-            our_run.seconds / our_tokens * 1e9,
+            our_run.seconds * 1e9,
             "markovify, compiled",
-            their_run.seconds / their_tokens * 1e9,
+            their_run.seconds * 1e9,
             min_ratio=5,
         )
     ]

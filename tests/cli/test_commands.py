@@ -57,6 +57,47 @@ def test_score_answers_a_line_before_the_next_arrives(run):
             assert float(process.stdout.readline()) == pytest.approx(expected)
 
 
+def test_generate_predict_and_complete(run):
+    model = onegin.load("model")
+    lines = run("generate model --count 50 --seed 1").splitlines()
+    assert lines == model.generate_many(50, seed=1)
+    assert len(set(lines)) == 50
+    shaped = "--temperature 0.7 --top-k 30 --top-p 0.9 --min-tokens 3 --max-tokens 40"
+    limited = "--max-chars 90 --contains of --ends-with ."
+    assert json.loads(run(f"generate model The --seed 2 {shaped} {limited} --json")) == {
+        "text": model.generate(
+            "The", seed=2, temperature=0.7, top_k=30, top_p=0.9, min_tokens=3, max_tokens=40,
+            max_chars=90, contains="of", ends_with=".",
+        )
+    }  # fmt: skip
+    for command, expected in [
+        ("predict model The --bos --prefix f", model.predict("The", bos=True, prefix="f")),
+        ("complete model The --top 3", model.complete("The", top=3)),
+    ]:
+        assert json.loads(run(f"{command} --json")) == [row._asdict() for row in expected]
+        shown = [line.split("\t") for line in run(command).splitlines()]
+        assert [text for _, text in shown] == [text for text, _ in expected]
+        assert [float(n) for n, _ in shown] == pytest.approx([n for _, n in expected], rel=1e-4)
+
+
+def test_explain_draws_a_table_on_a_terminal(run, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    shown = run("explain model [bold]\x1b[2J")
+    assert "\x1b[31m[bold]\\x1b[2J (unknown)" in shown  # in red, and neither markup nor control
+    assert "\x1b[2J" not in shown
+
+
+def test_long_work_shows_progress_only_on_a_terminal(run, monkeypatch, capsys):
+    monkeypatch.setattr("onegin.progress._PATIENCE_SECONDS", -1)
+    monkeypatch.setenv("TERM", "xterm")
+    for terminal in (False, True):
+        monkeypatch.setattr(sys.stderr, "isatty", lambda terminal=terminal: terminal)
+        assert _status(["eval", "model", "text"]) == 0
+        assert ("Scoring" in capsys.readouterr().err) == terminal
+
+
 def test_every_command_has_help(run):
     for name in COMMANDS:
         assert f"\n  {name} " in run("")

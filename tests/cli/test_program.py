@@ -69,6 +69,11 @@ def shell(line):
         ("eval cut.gz text", 1, "cut.gz: the compressed data is cut off"),
         ("eval model empty", 1, "empty: holds no text"),
         ("eval model latin", 1, "latin, line 2"),
+        ("generate model --top-p 0", 2, "top_p must be"),
+        ("generate model --min-tokens 300", 2, "min_tokens=300, max_tokens=200"),
+        ("generate model --contains zork", 1, "does not know 'zork'"),
+        ("predict model --top 0", 2, "top must be"),
+        ("explain model a --file text", 2, "not both"),
         ("info flipped --verify", 1, "checksum does not match"),
         ("convert flipped model", 1, "checksum does not match"),
     ],
@@ -154,6 +159,16 @@ def test_ctrl_c_stops_reading():
         assert process.communicate(timeout=120)[1] == b""
     assert process.returncode == 130
     assert snapshot() == before
+
+
+@posix
+def test_ctrl_c_stops_generating():
+    command = [*ONEGIN, "generate", "model", "--count", str(10**12)]
+    with subprocess.Popen(command, stdout=PIPE, stderr=PIPE, preexec_fn=heed_signals) as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=120)[1] == b""
+    assert process.returncode == 130
 
 
 SIGNAL_WHILE_WRITING = """

@@ -29,6 +29,16 @@ def test_a_seed_fixes_the_text(sentences, tmp_path, shape):
     assert model.generate(seed=7, **shape) == texts[0]
     assert len(set(texts)) > 25
     assert "<" not in "".join(texts)
+    assert "<unk>" in "".join(model.generate_many(50, seed=7, allow_unk=True, **shape))
+
+
+@pytest.mark.parametrize("top_p", [1, 0.9])
+def test_a_sentence_does_not_depend_on_those_drawn_beside_it(model, top_p):
+    sampler, seeds = model._backend.sampler(1.0, False), np.random.PCG64(0).random_raw(100)
+    history, limits = np.array([1], np.uint32), (0, 12, top_p)
+    ids, ends = sampler.sentences(history, seeds, *limits)
+    alone = [sampler.sentences(history, seeds[i : i + 1], *limits)[0].tolist() for i in range(100)]
+    assert [part.tolist() for part in np.split(ids, ends[:-1])] == alone
 
 
 def test_long_sentences_do_not_disturb_the_seeds():
@@ -79,3 +89,18 @@ def test_impossible_limits_are_named(tiny, limits):
 @pytest.mark.parametrize("text", ['He said ( twice ) " no " .', "Мой дядя .", "你 好 。"])
 def test_brackets_quotes_and_other_scripts_are_kept(text):
     assert onegin.train([text], 4, smoothing="mle").generate(seed=0) == text
+
+
+@pytest.mark.parametrize(
+    ("sentences", "gap", "tokenizer"),
+    [
+        (['He said (twice) "no", and left.', "Why [sic] not?", "“Go,” she cried."], " ", "words"),
+        (["Мой дядя «самых честных» правил.", "Он уважать себя заставил!"], " ", "words"),
+        (["我说：“你好”，他笑了。", "今天（周一）下雨！", "为什么？"], "", "chars"),
+    ],
+)
+def test_prose_comes_back_as_its_own_sentences(tmp_path, sentences, gap, tokenizer):
+    (tmp_path / "prose").write_text(gap.join(sentences), encoding="utf-8")
+    corpus = onegin.read(tmp_path / "prose", split="sentences")
+    model = onegin.train(corpus, 8, smoothing="mle", tokenizer=tokenizer)
+    assert set(model.generate_many(40, seed=0)) == set(sentences)

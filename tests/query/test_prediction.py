@@ -38,3 +38,23 @@ def test_maximum_likelihood_answers_zero_with_a_hint():
     assert model.evaluate(["a c"]).perplexity == np.inf
     assert model.predict("a") == [("b", 1)]
     assert model.prob("b", "zork") == pytest.approx(2 / 6)
+
+
+@pytest.mark.filterwarnings("ignore:.*are unknown")
+def test_unseen_contexts_and_words_give_numbers(model, source, contexts):
+    sentences = [context[::-1] for context in contexts if context]
+    result = model.evaluate(sentences)
+    numbers = [*model.score_many(sentences), result.perplexity, result.perplexity_without_oov]
+    assert result.oov == 1
+    assert not np.isnan(numbers).any()
+    assert np.isfinite(numbers).all() == (source != "mle")
+
+
+@pytest.mark.parametrize("ask", [onegin.Model.evaluate, onegin.Model.score_many])
+def test_over_a_third_unknown_gives_a_warning(tiny, tmp_path, recwarn, ask):
+    tiny.save(tmp_path / "lower.arpa")
+    model = onegin.load(tmp_path / "lower.arpa")
+    ask(model, ["A b c"])
+    assert not recwarn
+    with pytest.warns(onegin.OneginWarning, match="40% of the tokens are unknown.*lower-cased"):
+        ask(model, ["A b c", "B c"])

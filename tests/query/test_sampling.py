@@ -5,6 +5,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
+import onegin
+from onegin.cli.demo import builtin_text
+
 DRAWS = 1500
 SHAPES = [
     {}, {"allow_unk": True}, {"temperature": 0.5}, {"temperature": 3}, {"temperature": 0.02},
@@ -56,6 +59,32 @@ def test_later_tokens_follow_their_own_contexts(tiny, shape):
         for second, q in following.items():
             shares[f"{first} {second}".replace("</s>", "").strip()] = p * q
     assert_fits(Counter(tiny.generate_many(4000, seed=0, max_tokens=2, **shape)), shares)
+
+
+@pytest.mark.parametrize("smoothing", ["modified-kneser-ney", "katz"])
+@pytest.mark.parametrize(("top_p", "temperature"), [(0.3123, 1), (0.7123, 0.8), (0.9523, 0.4)])
+def test_top_p_keeps_exactly_the_nucleus_along_long_chains(smoothing, top_p, temperature):
+    text, shape = builtin_text(), {"top_p": top_p, "temperature": temperature}
+    model = onegin.train(text, 5, smoothing=smoothing, prune=[0, 0, 0, 1])
+    for seed, line in enumerate(text[:12]):
+        context = line.split()[: seed % 5]
+        shares = reshaped(model, context, **shape)
+        texts = model.generate_many(DRAWS, " ".join(context), seed=seed, max_tokens=1, **shape)
+        counts = Counter([*text.split(), "</s>"][len(context)] for text in texts)
+        assert_fits(counts, shares)
+        assert set(counts) >= {token for token, share in shares.items() if DRAWS * share > 20}
+
+
+@pytest.mark.parametrize("top_p", [1, 0.9123])
+def test_a_banned_end_leaves_the_rest_in_proportion(top_p):
+    # After "a", nearly every proposal is </s>, so most draws fall back on the scan.
+    model = onegin.train(["a"] * 20_000 + ["a b"] * 12 + ["a c"] * 7 + ["a d"], 2, smoothing="mle")
+    seeds = np.random.PCG64(0).random_raw(DRAWS)
+    history = model._encoder.history("a", bos=True)
+    ids, _ = model._backend.sampler(1.0, False).sentences(history, seeds, 1, 1, top_p)
+    kept = Counter(b=12, c=7, d=top_p == 1)
+    shares = {token: count / kept.total() for token, count in kept.items() if count}
+    assert_fits(Counter(model.vocab[i] for i in ids.tolist()), shares)
 
 
 def test_the_check_notices_a_wrong_temperature(tiny):

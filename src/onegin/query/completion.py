@@ -54,7 +54,7 @@ def complete(backend: Backend, prompt: Prompt, top: int, max_tokens: int) -> lis
         if not longer:
             break
         beam = [_Path(cost, (*ids, token)) for cost, ids, token in heapq.nsmallest(width, longer)]
-    words = backend.vocab._lexicon.words
     best = finished or beam[:top]
-    texts = prompt.followed_by(words(np.array(path.ids, np.uint32)) for path in best)
+    ids = np.array([token for path in best for token in path.ids], np.uint32)
+    texts = prompt.followed_by(ids, np.array([len(path.ids) for path in best], np.int64))
     return [Completion(text, 0.0 - path.cost) for text, path in zip(texts, best, strict=True)]

@@ -1,12 +1,13 @@
 """Generating sentences: draw them, and keep those that meet the limits."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from onegin.arrays import I64, U32, Mask
 from onegin.errors import InputError
+from onegin.query._spelling import spaced
 from onegin.query.backend import Backend
 from onegin.query.constraints import Constraints, Limits
 from onegin.query.encoder import QueryEncoder
@@ -31,11 +32,16 @@ class Prompt:
         self._tokens = [token for token in tokens if token not in (BOS, EOS)]
         self.history = encoder.history(self._tokens, bos=True)
 
-    def followed_by(self, endings: Iterable[list[str]]) -> list[str]:
-        tokenizer = self._encoder.tokenizer
+    def followed_by(self, ids: U32, sizes: I64) -> list[str]:
+        """The text for each ending. Their ids lie end to end, and `sizes` says how many."""
+        tokenizer, lexicon = self._encoder.tokenizer, self._encoder.vocab._lexicon
+        if not self.text and tokenizer.kind in ("whitespace", "ascii-whitespace"):
+            return spaced(lexicon, ids, sizes)
+        words = lexicon.words(ids)
+        endings = (words[start:stop] for start, stop in pairwise([0, *sizes.cumsum().tolist()]))
         if not self.text:
             return list(map(tokenizer._joined, endings))
-        return [tokenizer._continuation(self.text, self._tokens, words) for words in endings]
+        return [tokenizer._continuation(self.text, self._tokens, ending) for ending in endings]
 
 
 def generate(
@@ -59,7 +65,7 @@ def generate(
         if len(ends) < size:
             seeds.advance((len(ends) - size) % 2**128)  # back to the first that was not used
             size = len(ends)
-        texts, too_short = _passing(ids, ends, prompt, encoder, limits, constraints, count)
+        texts, too_short = _passing(ids, ends, prompt, limits, constraints, count)
         if texts:
             texts *= count if shape.greedy else 1
             yield from texts
@@ -73,9 +79,8 @@ def generate(
 
 
 def _passing(
-    ids: U32, ends: I64, prompt: Prompt, encoder: QueryEncoder, limits: Limits,
-    constraints: Constraints, wanted: int,
-) -> tuple[list[str], int]:  # fmt: skip
+    ids: U32, ends: I64, prompt: Prompt, limits: Limits, constraints: Constraints, wanted: int
+) -> tuple[list[str], int]:
     """The texts of the attempts that pass, and how many others ended too soon."""
     starts = np.concatenate([[0], ends[:-1]])
     last = ids[ends - 1]
@@ -84,11 +89,8 @@ def _passing(
     too_short = np.count_nonzero(stops - starts < limits.min_tokens)
     for holders in constraints.needed:
         good &= np.logical_or.reduceat(holders.take(ids, mode="clip"), starts)
-    # One call spells the whole batch: a call for each sentence costs more than drawing it.
-    sizes = (stops - starts)[good]
-    words = encoder.vocab._lexicon.words(ids[good.repeat(ends - starts) & (ids != EOS_ID)])
-    cuts = [0, *sizes.cumsum().tolist()]
-    texts = prompt.followed_by(words[start:stop] for start, stop in pairwise(cuts))
+    written = good.repeat(ends - starts) & (ids != EOS_ID)
+    texts = prompt.followed_by(ids[written], (stops - starts)[good])
     if constraints.restrictive:
         texts = [text for text in texts if constraints.allow(text)]
     return texts[:wanted], int(too_short)

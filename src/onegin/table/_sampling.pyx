@@ -7,11 +7,20 @@ and whether or not the model sums to 1. For top-p, a word is also rejected if th
 above it already hold that share of the mass.
 """
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from onegin._machine cimport scramble
-from onegin.table._chain cimport Chain, extend_chain, follow, shadowed, weigh_chain
+from onegin._machine cimport prefetch, scramble
+from onegin.table._chain cimport (
+    LANES,
+    Chain,
+    copy_chain,
+    extend_chains,
+    follow,
+    shadowed,
+    weigh_chain,
+)
 from onegin.table._trie cimport MAX_ORDER, Level, Range, Trie, search
 from onegin.text._lexicon cimport BOS, EOS, OOV, UNK, address
 
@@ -19,18 +28,31 @@ import numpy as np
 
 
 cdef enum:
-    NARROW = 4  # up to here, summing again is cheaper than looking the sums up
     MAX_REJECTIONS = 300  # then one pass over the chain settles the draw
     SLOT_BITS = 19
-    ROOM = 1 << 23  # cumulative sums kept, beyond those that one draw can need
+    ROOM = 1 << 23  # cells kept, beyond those that one draw can need
     BATCH_TOKENS = 1 << 18  # no further sentence is begun after this many
 
 
-cdef struct Sums:  # of one context's tempered probabilities, as multiples of the largest
+cdef struct Cell:  # of Walker's alias table, which makes a draw cost one cache miss
+    double share  # of this cell that goes to `word`
+    uint32_t word
+    uint32_t other
+
+
+cdef struct Urn:  # one context's continuations, by their tempered probabilities
     uint64_t key
-    uint64_t era
-    double peak  # log10 of the largest
-    double* cumulative
+    uint32_t era
+    float peak  # log10 of the largest probability
+    double mass  # in multiples of the largest
+    Cell* cells
+
+
+cdef struct Lane:  # a sentence being drawn
+    Py_ssize_t sentence
+    Py_ssize_t length
+    uint64_t state
+    int shortest
 
 
 cdef struct Split:  # tempered mass on either side of one word, in multiples of that word's own
@@ -52,28 +74,33 @@ cdef inline double uniform(uint64_t* state) noexcept nogil:
     return (((bits ^ (bits >> 31)) >> 12) + 0.5) / 4503599627370496.0
 
 
-cdef inline uint64_t pick(const double* cumulative, uint64_t size, double share) noexcept nogil:
-    """The first entry whose cumulative sum passes `share` of the total."""
-    cdef double target = share * cumulative[size - 1]
-    cdef uint64_t half, at = 0
-    while size > 1:
-        half = size >> 1
-        at += half if cumulative[at + half - 1] <= target else 0
-        size -= half
-    return at
+cdef void balance(Cell* cells, uint64_t size) noexcept nogil:
+    """Given shares that average 1, fill each cell that is short from one that is over."""
+    cdef uint64_t i, under, over = 0
+    for i in range(size):
+        under = i
+        while under <= i and cells[under].share < 1:
+            while over < size and cells[over].share < 1:
+                over += 1
+            if over == size:
+                return
+            cells[under].other = cells[over].word
+            cells[over].share -= 1 - cells[under].share
+            under = over
 
 
 cdef class ChainSampler:
-    """Draws at one temperature. It holds the GIL throughout, which guards its cache."""
+    """Draws at one temperature. It holds the GIL through each draw, which guards its cache."""
 
     cdef Trie trie
     cdef double sharpness  # turns a log10 probability into the natural log of its tempered value
     cdef uint32_t first_word  # 1 to leave out <unk>, which is id 0
     cdef object arrays
-    cdef Sums* slots
-    cdef double* arena
-    cdef uint64_t era, used
-    cdef double narrow[MAX_ORDER][NARROW]
+    cdef Urn* slots
+    cdef Cell* arena
+    cdef uint64_t used
+    cdef uint32_t era  # how often the arena has been begun
+    cdef Cell single[MAX_ORDER]
     # Made when top-p first needs them:
     cdef const uint32_t[::1] ranked  # the words but the markers, by falling unigram probability
     cdef const double[::1] tails  # the natural log of their tempered mass, from each rank on
@@ -84,50 +111,83 @@ cdef class ChainSampler:
         self.sharpness = log(10) / temperature
         self.first_word = UNK if allow_unk else UNK + 1
         # Pages that are never touched take no memory.
-        slots = np.zeros((sizeof(Sums) // 8) << SLOT_BITS, np.uint64)
+        slots = np.zeros((sizeof(Urn) // 8) << SLOT_BITS, np.uint64)
         widest = [min(trie.levels[k].size, trie.levels[0].size) for k in range(trie.order)]
-        arena = np.empty(ROOM + sum(widest))
+        # Top-p asks for a chain's urns twice, and two of its suffixes may share a slot.
+        arena = np.empty((ROOM + 2 * sum(widest), sizeof(Cell) // 8))
         self.arrays = slots, arena
-        self.slots, self.arena = <Sums*>address(slots), <double*>address(arena)
+        self.slots, self.arena = <Urn*>address(slots), <Cell*>address(arena)
         self.era = 1
 
     cdef inline bint allows(self, uint32_t word) noexcept:
         return self.first_word <= word < self.trie.levels[0].size and word != BOS
 
-    cdef Sums sums(self, int length, Range words) noexcept:
-        cdef const Level* level = self.trie.levels + length
-        cdef Sums* slot = NULL
-        cdef Sums sums
-        cdef double total = 0, prob
-        cdef uint64_t i
-        sums.key, sums.era, sums.peak = words.start * MAX_ORDER + length, self.era, -INFINITY
-        sums.cumulative = self.narrow[length]
-        if words.size > NARROW:
-            slot = self.slots + (scramble(sums.key) >> (64 - SLOT_BITS))
-            # The size is part of the key because a damaged file's ranges can overlap.
-            sums.key ^= scramble(words.size) << 40
-            if slot.key == sums.key and slot.era == self.era:
-                return slot[0]
-            sums.cumulative = self.arena + self.used
-            self.used += words.size
-        for i in range(words.start, words.start + words.size):
-            if self.allows(level.word[i]):
-                sums.peak = max(sums.peak, <double>level.prob[i])
-        for i in range(words.size):
-            prob = level.prob[words.start + i]
-            if self.allows(level.word[words.start + i]) and prob > -INFINITY:
-                total += 1 if prob == sums.peak else exp(self.sharpness * (prob - sums.peak))
-            sums.cumulative[i] = total
-        if slot != NULL:
-            slot[0] = sums
-        return sums
+    cdef inline Urn* slot(self, int length, Range words) noexcept:
+        return self.slots + (scramble(words.start * MAX_ORDER + length) >> (64 - SLOT_BITS))
 
-    cdef uint32_t draw(self, Chain* chain, bint may_end, double top_p, uint64_t* state) noexcept:
-        """The next token, or OOV if every token that is allowed is impossible."""
-        cdef int shortest = weigh_chain(chain, self.trie.levels), _attempt
+    cdef inline void fetch_urns(self, const Chain* chain, int shortest) noexcept:
+        cdef int k
+        for k in range(shortest, chain.longest + 1):
+            if chain.words[k].size > 1:
+                prefetch(self.slot(k, chain.words[k]))
+            else:
+                prefetch(self.trie.levels[k].word + chain.words[k].start)
+                prefetch(self.trie.levels[k].prob + chain.words[k].start)
+
+    cdef inline void fetch_cells(self, const Chain* chain, int shortest, uint64_t state) noexcept:
+        """A copy of the state foretells the cell that the first proposal will read."""
+        cdef double place = uniform(&state)
+        cdef Range words
+        cdef int k
+        for k in range(shortest, chain.longest + 1):
+            words = chain.words[k]
+            if words.size > 1:
+                prefetch(self.slot(k, words).cells + <int64_t>(place * words.size))
+
+    cdef inline Urn urn(self, int length, Range words) noexcept:
+        cdef const Level* level = self.trie.levels + length
         cdef uint32_t word
-        # Each draw passes with a chance of top_p or more, so only a damaged file exhausts these.
-        for _attempt in range(100 * MAX_REJECTIONS):
+        if words.size == 1:  # the commonest kind, and not worth a slot
+            word = level.word[words.start]
+            self.single[length] = Cell(1, word, word)
+            return Urn(
+                0, 0, level.prob[words.start] if self.allows(word) else -INFINITY, 1,
+                &self.single[length],
+            )
+        cdef Urn* slot = self.slot(length, words)
+        # The size is part of the key because a damaged file's ranges can overlap.
+        cdef uint64_t key = (words.start * MAX_ORDER + length) ^ (scramble(words.size) << 40)
+        if slot.key != key or slot.era != self.era:
+            slot[0] = Urn(key, self.era, -INFINITY, 0, self.arena + self.used)
+            self.used += words.size
+            self.fill(slot, level.word + words.start, level.prob + words.start, words.size)
+        return slot[0]
+
+    cdef void fill(self, Urn* urn, const uint32_t* word, const float* prob, uint64_t size) noexcept:
+        cdef uint32_t likeliest = OOV  # gets what rounding leaves over
+        cdef double mass
+        cdef uint64_t i
+        for i in range(size):
+            if self.allows(word[i]) and prob[i] > urn.peak:
+                urn.peak, likeliest = prob[i], word[i]
+        for i in range(size):
+            mass = 0
+            if self.allows(word[i]) and prob[i] > -INFINITY:
+                mass = exp(self.sharpness * (<double>prob[i] - urn.peak))
+            urn.cells[i] = Cell(mass, word[i], likeliest)
+            urn.mass += mass
+        for i in range(size):
+            urn.cells[i].share *= size / urn.mass
+        balance(urn.cells, size)
+
+    cdef uint32_t draw(
+        self, Chain* chain, int shortest, bint may_end, double top_p, uint64_t* state
+    ) noexcept:
+        """The next token, or OOV if every token that is allowed is impossible."""
+        cdef int _attempt
+        cdef uint32_t word
+        # Each draw passes with a chance of top_p or more, so all fail less than once in e**40.
+        for _attempt in range(<int>(40 / top_p)):
             word = self.draw_from_all(chain, shortest, may_end, state)
             if top_p == 1 or word == OOV or self.in_nucleus(chain, shortest, word, may_end, top_p):
                 return word
@@ -138,11 +198,11 @@ cdef class ChainSampler:
     ) noexcept:
         cdef const Level* levels = self.trie.levels
         cdef int k, i, count = 0
-        cdef Sums sums[MAX_ORDER]
+        cdef Urn urns[MAX_ORDER]
         cdef int lengths[MAX_ORDER]
         cdef double masses[MAX_ORDER]
-        cdef double peak = -INFINITY, total = 0
-        cdef uint64_t at
+        cdef double peak = -INFINITY, total = 0, place, target
+        cdef const Cell* cell
         cdef uint32_t word
         cdef int _attempt
         if self.used > ROOM:
@@ -150,24 +210,26 @@ cdef class ChainSampler:
         for k in range(shortest, chain.longest + 1):
             chain.words[k].size = min(chain.words[k].size, levels.size)
             if chain.words[k].size:
-                sums[count], lengths[count] = self.sums(k, chain.words[k]), k
-                masses[count] = chain.weight[k] + sums[count].peak
+                urns[count], lengths[count] = self.urn(k, chain.words[k]), k
+                masses[count] = chain.weight[k] + urns[count].peak
                 peak = max(peak, masses[count])
                 count += masses[count] > -INFINITY
         if not count:
             return OOV
         if count > 1:
             for i in range(count):
-                total += (
-                    exp(self.sharpness * (masses[i] - peak))
-                    * sums[i].cumulative[chain.words[lengths[i]].size - 1]
-                )
+                total += exp(self.sharpness * (masses[i] - peak)) * urns[i].mass
                 masses[i] = total
         for _attempt in range(MAX_REJECTIONS):
-            i = <int>pick(masses, count, uniform(state)) if count > 1 else 0
+            place, i = uniform(state), 0
+            if count > 1:
+                target = uniform(state) * total
+                while i < count - 1 and masses[i] <= target:
+                    i += 1
             k = lengths[i]
-            at = pick(sums[i].cumulative, chain.words[k].size, uniform(state))
-            word = levels[k].word[chain.words[k].start + at]
+            place *= chain.words[k].size  # stays below the size, even when rounded
+            cell = urns[i].cells + <int64_t>place
+            word = cell.word if place - <int64_t>place < cell.share else cell.other
             if self.accepts(chain, k, word, may_end):
                 return word
         return self.draw_by_scan(chain, shortest, may_end, state)
@@ -205,7 +267,7 @@ cdef class ChainSampler:
         """Whether the words that outrank this one hold less than `top_p` of the mass."""
         cdef const Level* levels = self.trie.levels
         cdef Split split = Split(-INFINITY, word, 0, 0)
-        cdef Sums sums
+        cdef Urn urn
         cdef double unread[MAX_ORDER + 1]  # at least the mass of all the shorter suffixes
         cdef double mass
         cdef int64_t at
@@ -219,9 +281,9 @@ cdef class ChainSampler:
         for k in range(shortest, chain.longest):
             unread[k + 1] = unread[k]
             if chain.words[k].size:
-                sums = self.sums(k, chain.words[k])
-                mass = exp(self.sharpness * (chain.weight[k] + sums.peak - split.score))
-                unread[k + 1] += mass * sums.cumulative[chain.words[k].size - 1]
+                urn = self.urn(k, chain.words[k])
+                mass = exp(self.sharpness * (chain.weight[k] + urn.peak - split.score))
+                unread[k + 1] += mass * urn.mass
         for k in range(chain.longest, shortest - 1, -1):
             at = chain.words[k].start
             for i in range(at, at + (chain.words[k].size if k else EOS + 1)):
@@ -289,32 +351,58 @@ cdef class ChainSampler:
         Py_ssize_t min_tokens, Py_ssize_t max_tokens, double top_p,
     ):
         """As Sampler.sentences."""
-        cdef Chain opening, chain
-        cdef Py_ssize_t i, k, length, used = 0
-        cdef uint64_t state
-        cdef uint32_t word
-        ids = np.empty(1024, np.uint32)
-        ends = np.empty(seeds.shape[0], np.int64)
-        cdef uint32_t[::1] out = ids
-        cdef int64_t[::1] out_ends = ends
+        cdef Chain opening
+        cdef Chain chains[LANES]
+        cdef Lane lanes[LANES]
+        cdef uint32_t words[LANES]
+        cdef Lane* lane
+        cdef Py_ssize_t begun = 0, used = 0
+        cdef int i, busy = 0
+        cdef uint32_t[:, ::1] drawn = np.empty((1024, 2), np.uint32)  # sentence and word
         if top_p < 1 and not self.has_ranks:
             self.rank_unigrams()
         follow(&opening, self.trie, history)
-        for i in range(seeds.shape[0]):
-            if used > BATCH_TOKENS:
-                return ids[:used], ends[:i]
-            state, chain.longest = seeds[i], opening.longest
-            for k in range(opening.longest + 1):
-                chain.node[k] = opening.node[k]
-            for length in range(max_tokens):
-                word = self.draw(&chain, length >= min_tokens, top_p, &state)
-                if used == out.shape[0]:
-                    ids = np.concatenate([ids, ids])
-                    out = ids
-                out[used] = word
-                used += 1
-                if word == EOS or word == OOV:
-                    break
-                extend_chain(&chain, self.trie.levels, self.trie.order, word)
-            out_ends[i] = used
-        return ids[:used], ends
+        while True:
+            while busy < LANES and begun < seeds.shape[0] and used <= BATCH_TOKENS:
+                lanes[busy] = Lane(begun, 0, seeds[begun], 0)
+                copy_chain(chains + busy, &opening)
+                begun, busy = begun + 1, busy + 1
+            if not busy:
+                return by_sentence(drawn[:used], begun)
+            if used + busy > drawn.shape[0]:
+                drawn = np.concatenate([drawn, drawn])
+            # Each pass asks for the memory that the next one reads.
+            for i in range(busy):
+                lanes[i].shortest = weigh_chain(chains + i, self.trie.levels)
+                self.fetch_urns(chains + i, lanes[i].shortest)
+            for i in range(busy):
+                self.fetch_cells(chains + i, lanes[i].shortest, lanes[i].state)
+            for i in range(busy - 1, -1, -1):
+                lane = lanes + i
+                words[i] = self.draw(
+                    chains + i, lane.shortest, lane.length >= min_tokens, top_p, &lane.state
+                )
+                drawn[used, 0], drawn[used, 1] = <uint32_t>lane.sentence, words[i]
+                used, lane.length = used + 1, lane.length + 1
+                if words[i] == EOS or words[i] == OOV or lane.length == max_tokens:
+                    busy -= 1
+                    lanes[i], words[i] = lanes[busy], words[busy]
+                    copy_chain(chains + i, chains + busy)
+            extend_chains(chains, words, busy, self.trie.levels, self.trie.order)
+            PyErr_CheckSignals()
+
+
+cdef by_sentence(const uint32_t[:, ::1] drawn, Py_ssize_t count):
+    """The words of rows (sentence, word), a sentence after another, and where each ends."""
+    cdef Py_ssize_t i
+    ids, ends = np.empty(drawn.shape[0], np.uint32), np.zeros(count + 1, np.int64)
+    cdef uint32_t[::1] out = ids
+    cdef int64_t[::1] place = ends
+    for i in range(drawn.shape[0]):
+        place[drawn[i, 0] + 1] += 1
+    for i in range(count):
+        place[i + 1] += place[i]
+    for i in range(drawn.shape[0]):
+        out[place[drawn[i, 0]]] = drawn[i, 1]
+        place[drawn[i, 0]] += 1
+    return ids, ends[:count]

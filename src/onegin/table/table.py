@@ -74,7 +74,7 @@ class Table(FixedOrder):
         return [step for step in _chain.suffixes(self.scorer, history) if step[0] >= matched]
 
     def sampler(self, temperature: float, allow_unk: bool) -> Sampler:
-        # A sampler's sums over wide contexts are worth keeping from one call to the next.
+        # A sampler's alias tables are worth keeping from one call to the next.
         last = self._last_sampler
         if last is None or last[0] != (temperature, allow_unk):
             sampler = ChainSampler(self.scorer, temperature, allow_unk)
