@@ -20,6 +20,27 @@ _HEADER = re.compile(
     re.MULTILINE,
 )
 _TITLE = re.compile(rb"\\(?:(\d{1,9})-grams:|end\\)[ \t]*\n")
+_DATA = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\\data\\[ \t]*$", re.MULTILINE)
+_IRSTLM = (
+    ", line 1: this is IRSTLM's own format (iARPA), not ARPA. "
+    "Convert it first with IRSTLM's `compile-lm --text=yes`."
+)
+# What people have in place of an ARPA file, by its first bytes.
+_MISTAKEN = {
+    rb"\s*(?:[iq]ARPA|[qQ]?blmt)\b": _IRSTLM,
+    rb"version https://git-lfs": (
+        ", line 1: this is a Git LFS pointer, not the model. Fetch it with `git lfs pull`."
+    ),
+    rb"(?s)Trie Language Model|.{4,8}Darpa Trigram LM": (
+        ": this is CMU Sphinx's binary format. Convert it to ARPA with `sphinx_lm_convert`."
+    ),
+    rb"SRILM_BINARY_NGRAM": (
+        ": this is SRILM's binary format. Convert it to ARPA with `ngram -lm FILE -write-lm OUT`."
+    ),
+    rb"(?s)PK\x03\x04|.{257}ustar": ": this is an archive. Unpack it, and name the model in it.",
+    rb"(?i)\s*<(?:!doctype )?html": ": this is a web page, not a model. Download the file itself.",
+    rb"\s*\Z": ": this file is empty. Download, copy or train the model again.",
+}
 
 
 @dataclass(frozen=True)
@@ -41,13 +62,20 @@ class ArpaText:
     def __init__(self, stream: io.BufferedReader, name: str) -> None:
         self._stream = stream
         self._name = name
+        self._line = 1  # the number of the first line that is not yet handed out
+        self._wide: io.TextIOWrapper | None = None
+        # Windows PowerShell turns any program's redirected output into UTF-16.
+        if stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            self._wide = io.TextIOWrapper(stream, "utf-16", "replace")
         self._pending = self._chunk(MAX_PREAMBLE_BYTES).removeprefix(codecs.BOM_UTF8)
         header = _HEADER.search(self._pending)
-        if header is None or (header[1] or b"A")[:1] != b"A":
-            raise InputError(f"{name}{_not_arpa(self._pending, header is not None)}")
+        if header is None:
+            raise InputError(name + _not_arpa(self._pending))
+        if header[1] and not header[1].startswith(b"ARPA"):
+            raise InputError(name + _IRSTLM)
         counts = re.findall(rb"(\d+)[ \t]*=[ \t]*(\d+)", header[2])
         self.declared = {int(order): int(count) for order, count in counts}
-        self._line = 1 + self._pending.count(b"\n", 0, header.end())
+        self._line += self._pending.count(b"\n", 0, header.end())
         self._pending = self._pending[header.end() :]
 
     def sections(self) -> Iterator[Lines]:
@@ -64,8 +92,7 @@ class ArpaText:
                 continue
             title = _TITLE.match(text, text.index(b"\\", start))
             if title is not None and title[1] is None:
-                while self._stream.read(_CHUNK_BYTES):  # so that a decompressor checks its sum
-                    pass
+                self._finish(text[start:])
                 return
             order += 1
             if title is None or int(title[1]) != order:
@@ -76,18 +103,40 @@ class ArpaText:
             self._line += 1
             self._pending = text[title.end() :]
             yield Lines(order, b"\n", self._line, 1)
-        raise self.cut_off(self._line - 1)
-
-    def cut_off(self, line: int) -> InputError:
-        return InputError(
-            f"{self._name}, line {line}: the file stops here, with no \\end\\, so it is cut off. "
-            "Download or export it again."
+        raise InputError(
+            f"{self._name}, line {self._line - 1}: the file stops here, with no \\end\\, so it is "
+            "cut off. Download or export it again."
         )
 
+    def _finish(self, text: bytes) -> None:
+        """Read to the very end, where a decompressor checks its sum."""
+        while text:
+            if data := _DATA.search(text):
+                line = self._line + text.count(b"\n", 0, data.start())
+                raise InputError(
+                    f"{self._name}, line {line}: a second model begins here. Keep each in its "
+                    "own file, and combine them with `onegin mix`."
+                )
+            self._line += _lines.count_lines(text)
+            text = self._chunk(_CHUNK_BYTES)
+
     def _chunk(self, size: int) -> bytes:
-        text = self._stream.read(size)
-        if len(text) == size:
-            text += self._rest_of_line()
+        """About this many bytes of whole lines, which end in line feeds."""
+        if self._wide:
+            text, rest = (
+                self._wide.read(size).encode(),
+                self._wide.readline(MAX_LINE_BYTES).encode(),
+            )
+        else:
+            text = self._stream.read(size)
+            rest = self._rest_of_line() if len(text) == size else b""
+        if len(rest) >= MAX_LINE_BYTES:
+            line = self._line + len((text + b" ").splitlines()) - 1
+            raise InputError(
+                f"{self._name}, line {line}: this line is over the limit of {MAX_LINE_BYTES:,} "
+                "bytes, so the file is damaged or is no model. Download or export it again."
+            )
+        text += rest
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return text if text.endswith(b"\n") or not text else text + b"\n"
@@ -115,19 +164,11 @@ def _next_title(text: bytes) -> int:
     return len(text)
 
 
-def _not_arpa(head: bytes, is_irstlm: bool) -> str:
-    if is_irstlm or re.match(rb"\s*(?:[iq]ARPA|[qQ]?blmt)\b", head):
-        return (
-            ", line 1: this is IRSTLM's own format (iARPA), not ARPA. "
-            "Convert it first with IRSTLM's `compile-lm --text=yes`."
-        )
-    if head.startswith(b"version https://git-lfs"):
-        return ", line 1: this is a Git LFS pointer, not the model. Fetch it with `git lfs pull`."
-    if not head.strip():
-        return ": this file is empty. Download, copy or train the model again."
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ": this is UTF-16 text, and an ARPA file must be UTF-8. Save it as UTF-8."
-    if data := re.search(rb"^[ \t]*\\data\\[ \t]*$", head, re.MULTILINE):
+def _not_arpa(head: bytes) -> str:
+    for signature, message in _MISTAKEN.items():
+        if re.match(signature, head):
+            return message
+    if data := _DATA.search(head):
         line = head.count(b"\n", 0, data.start()) + 1
         return (
             f", line {line}: the ARPA header is damaged or cut off: it needs `ngram 1=COUNT` "

@@ -53,12 +53,19 @@ class _Reader:
                 builder.add_order(batches)
         except _BadRow as bad:
             raise self._explained(bad, pieces) from None
+        # Backoffs at the top order are dropped, so an empty order counts even with no title.
+        while len(self._found) < MAX_ORDER and self._text.declared.get(len(self._found) + 1) == 0:
+            self._found.append(0)
+            builder.add_order([])
         self._warn(builder.duplicates)
+        self._warn_of_encoding(vocab)
         return Table(vocab, builder.finish())
 
     def _unigrams(self, section: Iterable[Lines]) -> tuple[Vocabulary, TableBuilder]:
         columns = zip(*map(self._rows, section), strict=True)
         ids, listed_prob, listed_backoff = (np.concatenate(column).ravel() for column in columns)
+        if not len(ids):
+            raise InputError(f"{self._name}: this model has no 1-grams. Estimate it again.")
         self._found.append(len(ids))
         kept = np.arange(self._words.size, dtype=np.uint32)
         lexicon = self._words = Lexicon(*self._words.gather(kept))
@@ -90,6 +97,8 @@ class _Reader:
             next(rest, None)  # If the file stops at this line, that is the better message.
         fields = re.split(rb"[ \t]+", line.strip(b" \t"))
         cause = _fault(fields, bad.lines.order, self._words)
+        if space := re.search(r"[^\S \t]", line.decode(errors="replace")):
+            cause += f" Only spaces and tabs part the fields, not U+{ord(space[0]):04X}."
         return InputError(f"{self._name}, line {number}: {cause}")
 
     def _warn(self, duplicates: int) -> None:
@@ -103,10 +112,25 @@ class _Reader:
             warn(f"{self._name}: the header counts {', and '.join(differences[:MAX_ORDER])}.")
         if positive := sum(self._positive):
             warn(
-                f"{self._name}: {positive:,} log probabilities are positive. They stand as written."
+                f"{self._name}: {positive:,} of its log probabilities lie above 0, which is "
+                "impossible. They stand as written."
             )
         if duplicates:
-            warn(f"{self._name}: {duplicates:,} n-grams are listed again. The last listing stands.")
+            warn(
+                f"{self._name}: it repeats {duplicates:,} of its n-grams. The last listing stands."
+            )
+
+    def _warn_of_encoding(self, vocab: Vocabulary) -> None:
+        # No refusal: a model of crawled text may hold a few broken words among millions.
+        text, offsets = vocab._lexicon.text, vocab._lexicon.offsets
+        try:
+            np.insert(text, offsets[1:], ord(" ")).tobytes().decode()
+        except UnicodeDecodeError as error:
+            word = vocab[error.object.count(b" ", 0, error.start)][:60]
+            warn(
+                f"{self._name}: the word {word!r} is not valid UTF-8, so no text can match it. If "
+                "the file is in another encoding, convert it with `iconv -f ENCODING -t utf-8`."
+            )
 
 
 class _BadRow(Exception):
