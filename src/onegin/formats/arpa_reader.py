@@ -124,7 +124,7 @@ class _Reader:
         # No refusal: a model of crawled text may hold a few broken words among millions.
         text, offsets = vocab._lexicon.text, vocab._lexicon.offsets
         try:
-            np.insert(text, offsets[1:], ord(" ")).tobytes().decode()
+            np.insert(text, offsets[1:].astype(np.int64), ord(" ")).tobytes().decode()
         except UnicodeDecodeError as error:
             word = vocab[error.object.count(b" ", 0, error.start)][:60]
             warn(
