@@ -42,10 +42,11 @@ class Source:
     identity: tuple[int, ...] | None  # None unless the model is mapped from the file
     reload: Callable[..., "LanguageModel"]  # what unpickles it; loading.py lies above this module
     container: Container | None = None
+    fingerprint: str | None = None  # stands in for the checksum in a format that has none
 
     @property
     def checksum(self) -> str | None:
-        return self.container.checksum if self.container else None
+        return self.container.checksum if self.container else self.fingerprint
 
 
 class LanguageModel(ABC):

@@ -12,6 +12,9 @@ from onegin.errors import InputError, file_errors
 from onegin.formats import container, native
 from onegin.formats.arpa_reader import read_arpa
 from onegin.formats.container import Container
+from onegin.formats.kenlm_binary import header as kenlm_header
+from onegin.formats.kenlm_binary.probing import Probing
+from onegin.formats.kenlm_binary.reader import read_kenlm
 from onegin.language_model import LanguageModel, Source
 from onegin.model import Model
 from onegin.output import StrPath, path_name
@@ -24,9 +27,9 @@ _HEAD_BYTES = 64
 
 
 def load(path: StrPath, *, tokenizer: Tokenizer | StrPath | None = None) -> LanguageModel:
-    """Open a model in Onegin's format or in ARPA, compressed or not.
+    """Open a model in Onegin's format, in ARPA or in a binary format of KenLM, compressed or not.
 
-    An uncompressed native file is mapped, so this takes the same time whatever its size.
+    An uncompressed native or probing file is mapped, so this takes the same time at any size.
     `tokenizer` replaces the file's own; a file that stores none splits on ASCII white space.
     """
     path = path_name(path)
@@ -57,18 +60,29 @@ def reload(path: str, tokenizer: Tokenizer | None, checksum: str) -> LanguageMod
 
 
 def _is_binary(head: bytes) -> bool:
-    return container.SIGNATURE.match(head) is not None
+    return container.SIGNATURE.match(head) is not None or head.startswith(kenlm_header.SIGNATURE)
 
 
 def _from_binary(
     name: str, content: U8, tokenizer: Tokenizer | None, source: Source
 ) -> LanguageModel:
+    if content[:_HEAD_BYTES].tobytes().startswith(kenlm_header.SIGNATURE):
+        return _kenlm_model(name, content, tokenizer, source)
     stored = container.read_container(name, content)
     if stored.kind not in _KINDS:
         raise InputError(f"{name}: this kind of file, {stored.kind!r}, is unknown. Upgrade Onegin.")
     with container.reading(name):
         source = dataclasses.replace(source, format="onegin", container=stored)
         return _KINDS[stored.kind](stored, tokenizer or native.read_tokenizer(stored), source)
+
+
+def _kenlm_model(name: str, content: U8, tokenizer: Tokenizer | None, source: Source) -> Model:
+    backend = read_kenlm(name, content, thread_count(None))
+    if isinstance(backend, Probing):
+        source = dataclasses.replace(source, format="kenlm", fingerprint=backend.fingerprint)
+    else:
+        source = dataclasses.replace(source, format="kenlm trie", identity=None)
+    return Model(backend, tokenizer, {}, source)
 
 
 def _table_model(stored: Container, tokenizer: Tokenizer | None, source: Source) -> Model:

@@ -7,6 +7,7 @@ from onegin.errors import OptionError, warn, whole_number
 from onegin.formats import native
 from onegin.formats.arpa_writer import write_arpa
 from onegin.formats.container import write_container
+from onegin.formats.kenlm_binary.writer import write_kenlm
 from onegin.language_model import LanguageModel, Source
 from onegin.output import StrPath, content_suffix, replacing
 from onegin.parallel import spans, thread_count
@@ -14,7 +15,7 @@ from onegin.table.rows import rows_of
 from onegin.table.table import FixedOrder, Table
 from onegin.text.tokenizer import Tokenizer
 
-FORMATS = ("onegin", "arpa")
+FORMATS = ("onegin", "arpa", "kenlm")
 
 
 class Model(LanguageModel):
@@ -43,10 +44,10 @@ class Model(LanguageModel):
         return _listed(self._backend.table("list its n-grams"), order)
 
     def save(self, path: StrPath, *, format: str | None = None) -> None:
-        """Write the model as "onegin" or "arpa". With no `format`, a name in .arpa means ARPA.
+        """Write the model as "onegin", "arpa" or "kenlm", which is KenLM's probing layout.
 
-        A further .gz, .bz2, .xz or .zst compresses the file. A write that fails leaves any old
-        file whole.
+        With no `format`, a name in .arpa means ARPA. A further .gz, .bz2, .xz or .zst compresses
+        the file. A write that fails leaves any old file whole.
         """
         self._save(path, format, thread_count(None))
 
@@ -55,8 +56,8 @@ class Model(LanguageModel):
         # Otherwise the copy of a damaged file would get a good checksum.
         if self._source and self._source.container:
             self._source.container.verify()
-        table = self._backend.table(f"be saved as {format}")
         if format == "onegin":
+            table = self._backend.table("be saved as onegin")
             settings, arrays = native.text_parts(self.vocab, self._stored_tokenizer)
             settings |= {
                 "order": self.order,
@@ -66,7 +67,10 @@ class Model(LanguageModel):
             write_container(path, "table", settings, arrays | native.level_arrays(table.levels))
         else:
             with replacing(path) as stream:
-                write_arpa(table, stream, threads)
+                if format == "kenlm":
+                    write_kenlm(self._backend, stream, threads)
+                else:
+                    write_arpa(self._backend.table("be saved as arpa"), stream, threads)
             warn_of_lost_tokenizer(self.tokenizer)
 
     def _description(self) -> dict[str, Any]:

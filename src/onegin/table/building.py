@@ -1,7 +1,7 @@
 """Building a table, one order after another, from n-grams that come in any order."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -122,3 +122,16 @@ class TableBuilder:
         children = below.children + contexts.searchsorted(np.arange(len(below.children)))
         below.children = children.astype(offset_type(len(level.word)))
         return places
+
+
+def with_ngrams(levels: Sequence[Level], additions: Iterable[U32]) -> list[Level]:
+    """The levels with absent n-grams added below the top order, in a way that changes no score.
+
+    Each addition is the sorted rows of one order. Lower orders come first.
+    """
+    builder = TableBuilder(levels[0].prob, levels[0].backoff, threads=1)
+    builder._levels = [replace(level) for level in levels]
+    for rows in additions:
+        if len(rows):
+            builder._insert(rows)
+    return builder._levels

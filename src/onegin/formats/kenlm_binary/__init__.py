@@ -1,0 +1,1 @@
+"""KenLM's binary files, whose layouts docs/formats.md describes."""
