@@ -30,6 +30,10 @@ COMMANDS = {
     "explain": "explaining",
     "info": "files",
     "convert": "files",
+    "lmplz": "lmplz",
+    "build_binary": "kenlm_programs",
+    "query": "kenlm_programs",
+    "kenlm-launchers": "kenlm_programs",
 }
 
 

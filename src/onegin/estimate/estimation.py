@@ -30,12 +30,16 @@ def estimate(
     cutoffs: Sequence[int],
     fixed_vocab: bool,
     threads: int,
+    allowed: Sequence[Mask] = (),
 ) -> list[Level]:
     """The table for these counts. Empties `levels`, to free each order when it is done.
 
-    A word that a cut-off drops leaves the vocabulary, unless that is fixed.
+    A word that a cut-off drops leaves the vocabulary, unless that is fixed. N-grams that are not
+    `allowed` are dropped in the same way.
     """
     stored = [stored_mask(level.count, cut) for level, cut in zip(levels, cutoffs, strict=True)]
+    for k, wanted in enumerate(allowed):
+        stored[k] = wanted if (frequent := stored[k]) is None else frequent & wanted
     if stored[0] is not None:
         stored[0][: len(MARKERS)] = True
     _adjust_counts(levels, method, threads)

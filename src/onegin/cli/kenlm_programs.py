@@ -1,0 +1,112 @@
+"""`onegin build_binary`, `onegin query` and `onegin kenlm-launchers`."""
+
+import os
+import stat
+import sys
+
+import click
+
+from onegin.cli.report import note
+from onegin.errors import OptionError, real_number
+from onegin.kenlm.build_binary import write_binary
+from onegin.kenlm.launchers import write_launchers
+from onegin.kenlm.model import Model
+from onegin.kenlm.query import DETAILS, print_scores
+from onegin.kenlm.resources import memory_bytes
+from onegin.kenlm.text import byte_lines
+from onegin.output import check_writable, refuse_overwriting
+from onegin.parallel import thread_count
+
+_LEVELS = {str(k): DETAILS[: k + 1] for k in range(len(DETAILS))}
+
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="Convert the text to UTF-8. [default: keep its bytes]"
+)
+
+
+@click.command("build_binary")
+@click.argument("names", nargs=-1, metavar="[probing|trie] MODEL OUT")
+@click.option(
+    "-u", "unknown", type=float, metavar="LOG10",
+    help="The log10 probability of <unk>, if MODEL has none. [default: -100]",
+)  # fmt: skip
+@click.option("-q", "-b", "-a", "bits", type=click.IntRange(0), multiple=True, hidden=True)
+@click.option("-r", "rest", hidden=True)
+@click.option("-s", "-i", "-v", "tolerances", is_flag=True, hidden=True, expose_value=False)
+@click.option("-p", type=float, hidden=True, expose_value=False)
+@click.option("-w", type=click.Choice(["mmap", "after"]), hidden=True, expose_value=False)
+@click.option("-S", type=memory_bytes, hidden=True, expose_value=False)
+@click.option("-m", type=int, hidden=True, expose_value=False)
+@click.option("-T", "-t", hidden=True, expose_value=False)
+def build_binary(
+    names: tuple[str, ...], unknown: float | None, bits: tuple[int, ...], rest: str | None
+) -> None:
+    """Write a model in KenLM's binary format, as its build_binary does.
+
+    OUT always has the plain probing layout, which every program that links KenLM loads. The
+    options for other layouts (-q, -b, -a) and for tuning (-s, -i, -v, -p, -w, -S, -T) are accepted.
+    """
+    if rest is not None:
+        raise OptionError("-r is not supported: Onegin writes no rest costs. Leave it out.")
+    if len(names) == 1:
+        raise OptionError("estimating a file's size is not supported. Name a file to write too.")
+    if not names or names[:-2] not in ((), ("probing",), ("trie",)):
+        raise click.UsageError("expected [probing|trie] MODEL OUT")
+    *layout, source, output = names
+    if unknown is not None:
+        real_number("-u", unknown, "from -1e30 to 0", lambda score: -1e30 <= score <= 0)
+    check_writable(output)
+    refuse_overwriting(output, [source])
+    write_binary(source, output, unknown)
+    if layout == ["trie"] or bits:
+        note(
+            f"{output}: written as plain probing, with no trie and no quantising. The same "
+            "programs load it. It is larger, faster and exact."
+        )
+    note("SUCCESS")
+
+
+@click.command()
+@click.argument("model")
+@click.option("-n", "bare", is_flag=True, help="Add no <s> or </s> to the lines.")
+@click.option(
+    "-v", "chosen", type=click.Choice([*DETAILS, *_LEVELS]), multiple=True, metavar="DETAIL",
+    help="word, sentence or summary. Repeat it for several. [default: all three]",
+)  # fmt: skip
+@encoding_option
+@click.option("-b", is_flag=True, hidden=True, expose_value=False)
+@click.option(
+    "-l", type=click.Choice(["lazy", "populate", "read", "parallel"]), hidden=True,
+    expose_value=False,
+)  # fmt: skip
+def query(model: str, bare: bool, chosen: tuple[str, ...], encoding: str | None) -> None:
+    """Score the lines of standard input, as KenLM's query does.
+
+    Each word is printed with its id (0 if it is unknown), the length of the n-gram that matched,
+    and its log10 probability. KenLM's -b and -l are accepted.
+    """
+    details: tuple[str, ...] = ()
+    for choice in chosen:
+        details = _LEVELS.get(choice, (*details, choice))
+    # The writer of a pipe may be waiting for each answer, and more threads would read ahead.
+    threads = thread_count(None) if _input_is_file() else 1
+    corpus = byte_lines("-", encoding)
+    print_scores(Model(model), corpus, not bare, details or DETAILS, sys.stdout.buffer, threads)
+
+
+def _input_is_file() -> bool:
+    try:
+        return stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode)
+    except (AttributeError, OSError):  # It is closed, or in memory.
+        return False
+
+
+@click.command("kenlm-launchers")
+@click.argument("folder")
+def kenlm_launchers(folder: str) -> None:
+    """Put programs named lmplz, build_binary and query in FOLDER.
+
+    They run Onegin. Give FOLDER to a recipe in place of KenLM's bin folder, or put it on PATH.
+    """
+    for path in write_launchers(folder):
+        print(path)

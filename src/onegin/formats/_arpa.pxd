@@ -1,0 +1,1 @@
+cdef char* write_number(char* out, float number) noexcept nogil

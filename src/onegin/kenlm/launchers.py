@@ -1,0 +1,43 @@
+"""Small programs with the names of KenLM's, for recipes that look for those in a folder."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from onegin.errors import FileError, file_errors
+from onegin.output import path_name, replacing
+
+PROGRAMS = ("lmplz", "build_binary", "query")
+_MARK = "Written by onegin kenlm-launchers."
+
+
+def write_launchers(folder: str) -> list[Path]:
+    """Each runs Onegin under this Python. Only an earlier launcher is ever replaced."""
+    suffix = ".cmd" if sys.platform == "win32" else ""
+    paths = [Path(path_name(folder), name + suffix) for name in PROGRAMS]
+    with file_errors(folder, "write"):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for path in paths:
+            if path.exists() and not _is_launcher(path):
+                raise FileError(f"{path}: this file exists. Remove it, or choose another folder.")
+        for path in paths:
+            with replacing(path) as stream:
+                stream.write(_script(path.stem).encode(errors="surrogateescape"))
+            mode = path.stat().st_mode
+            path.chmod(mode | (mode & 0o444) >> 2)
+    return paths
+
+
+def _script(program: str) -> str:
+    # With -P, a folder named onegin or numpy in the recipe's own folder is not imported.
+    command = f"-P -m onegin {program}"
+    if sys.platform == "win32":
+        return f'@rem {_MARK}\r\n@"{sys.executable.replace("%", "%%")}" {command} %*\r\n'
+    return f'#!/bin/sh\n# {_MARK}\nexec {shlex.quote(sys.executable)} {command} "$@"\n'
+
+
+def _is_launcher(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return _MARK.encode() in file.read(100)
