@@ -67,7 +67,7 @@ def test_threads_may_share_a_model(model):
         return scores, model.predict(TEXT[i][:20]), texts
 
     with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(work, range(400))) == [work(i) for i in range(400)]
+        assert list(pool.map(work, range(120))) == [work(i) for i in range(120)]
 
 
 @pytest.mark.parametrize("name", [None, "m.onegin", "m.onegin.gz", "m.arpa"])

@@ -52,7 +52,7 @@ cdef inline void extend_chains(
             widest -= widest >> 1
             for i in range(count):
                 half = within[i].size >> 1
-                within[i].start += half if word[within[i].start + half] <= words[i] else 0
+                within[i].start += half & -<uint64_t>(word[within[i].start + half] <= words[i])
                 within[i].size -= half
                 prefetch(word + within[i].start + (within[i].size >> 1))
         for i in range(count):

@@ -125,24 +125,32 @@ cdef class ChainSampler:
     cdef inline Urn* slot(self, int length, Range words) noexcept:
         return self.slots + (scramble(words.start * MAX_ORDER + length) >> (64 - SLOT_BITS))
 
-    cdef inline void fetch_urns(self, const Chain* chain, int shortest) noexcept:
-        cdef int k
-        for k in range(shortest, chain.longest + 1):
-            if chain.words[k].size > 1:
-                prefetch(self.slot(k, chain.words[k]))
-            else:
-                prefetch(self.trie.levels[k].word + chain.words[k].start)
-                prefetch(self.trie.levels[k].prob + chain.words[k].start)
+    cdef void prepare(self, Chain* chains, Lane* lanes, int count) noexcept:
+        """Weigh the chains, and ask for the memory that their draws will read.
 
-    cdef inline void fetch_cells(self, const Chain* chain, int shortest, uint64_t state) noexcept:
-        """A copy of the state foretells the cell that the first proposal will read."""
-        cdef double place = uniform(&state)
+        This is one function because GCC drops a call that does nothing but prefetch.
+        """
+        cdef const Level* levels = self.trie.levels
         cdef Range words
-        cdef int k
-        for k in range(shortest, chain.longest + 1):
-            words = chain.words[k]
-            if words.size > 1:
-                prefetch(self.slot(k, words).cells + <int64_t>(place * words.size))
+        cdef uint64_t state
+        cdef double place
+        cdef int i, k
+        for i in range(count):
+            lanes[i].shortest = weigh_chain(chains + i, levels)
+            for k in range(lanes[i].shortest, chains[i].longest + 1):
+                words = chains[i].words[k]
+                if words.size > 1:
+                    prefetch(self.slot(k, words))
+                else:
+                    prefetch(levels[k].word + words.start)
+                    prefetch(levels[k].prob + words.start)
+        for i in range(count):
+            state = lanes[i].state  # a copy foretells the cell of the first proposal
+            place = uniform(&state)
+            for k in range(lanes[i].shortest, chains[i].longest + 1):
+                words = chains[i].words[k]
+                if words.size > 1:
+                    prefetch(self.slot(k, words).cells + <int64_t>(place * words.size))
 
     cdef inline Urn urn(self, int length, Range words) noexcept:
         cdef const Level* level = self.trie.levels + length
@@ -371,12 +379,7 @@ cdef class ChainSampler:
                 return by_sentence(drawn[:used], begun)
             if used + busy > drawn.shape[0]:
                 drawn = np.concatenate([drawn, drawn])
-            # Each pass asks for the memory that the next one reads.
-            for i in range(busy):
-                lanes[i].shortest = weigh_chain(chains + i, self.trie.levels)
-                self.fetch_urns(chains + i, lanes[i].shortest)
-            for i in range(busy):
-                self.fetch_cells(chains + i, lanes[i].shortest, lanes[i].state)
+            self.prepare(chains, lanes, busy)
             for i in range(busy - 1, -1, -1):
                 lane = lanes + i
                 words[i] = self.draw(
