@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from benchmarks.jobs import estimators, generation, growth, scoring, teaching, training
+from benchmarks.jobs import estimators, generation, growth, kenlm_files, scoring, teaching, training
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
 
 GROUPS: dict[str, list[Callable[[Workspace], list[Row]]]] = {
     "training": [training.train, training.to_arpa, training.from_arpa, training.chars],
     "scoring": [scoring.perplexity, scoring.score_loop, scoring.opening],
+    "kenlm-files": [kenlm_files.probing_file],
     "generation": [generation.generate, generation.predict],
     "estimators": [estimators.smoothing, estimators.words],
     "growth": [growth.linear, growth.repeats],

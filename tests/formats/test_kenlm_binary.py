@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import onegin
+from onegin import kenlm as drop_in
 from onegin.cli.demo import builtin_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
@@ -249,14 +250,20 @@ def test_we_write_the_bytes_that_build_binary_does(source, threads, arpa, built,
     assert (tmp_path / "m").read_bytes() == built(source).read_bytes()
 
 
-def states(module, peer, words):
-    """The state after each word, numbered as they first come."""
+def steps(module, peer, words):
+    """Each word's score, and the state after it, numbered as the states first come."""
     state, seen = module.State(), {}
     peer.BeginSentenceWrite(state)
     for word in words:
         before, state = state, module.State()
-        peer.BaseScore(before, word, state)
-        yield seen.setdefault(state, len(seen))
+        yield peer.BaseScore(before, word, state), seen.setdefault(state, len(seen))
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_probing_file_steps_through_the_states_that_kenlm_does(source, arpa, built, real_kenlm):
+    path, words = str(built(source)), " ".join(sentences(arpa(source))).split()
+    ours, theirs = (list(steps(each, each.Model(path), words)) for each in (drop_in, real_kenlm))
+    np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 
 @pytest.mark.parametrize("source", ["no-suffixes", *OUTSIDE])
@@ -272,7 +279,8 @@ def test_kenlm_takes_our_file_with_absent_suffixes_as_its_own(
         np.testing.assert_array_equal(found[1], expected[1])
     # An <unk> that build_binary has to add stays in the state for no purpose. Ours does not.
     words = [word for line in lines for word in line.split() if word in theirs]
-    assert list(states(real_kenlm, ours, words)) == list(states(real_kenlm, theirs, words))
+    found, expected = (list(steps(real_kenlm, peer, words)) for peer in (ours, theirs))
+    np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
