@@ -45,7 +45,7 @@ _READING = {
         help="One sentence a line, or running prose.",
     ),
     "field": click.option(
-        "--field", metavar="NAME", help="The text's key or column in JSON Lines or CSV."
+        "--field", metavar="NAME", help="The text's key or column in JSON Lines, CSV or Parquet."
     ),
     "keep_empty": click.option(
         "--keep-empty", is_flag=True, help="Count a blank line as a sentence."

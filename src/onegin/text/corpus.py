@@ -16,6 +16,7 @@ from onegin.text.documents import prose_blocks, record_block
 from onegin.text.files import OnRead, list_files, open_bytes, size_on_disk, source_name
 from onegin.text.iterables import IterableCorpus
 from onegin.text.lines import line_blocks, whole_lines
+from onegin.text.parquet import is_parquet, open_parquet
 from onegin.text.recognize import check_is_not_arpa
 from onegin.text.records import check_is_not_records, read_records
 
@@ -54,6 +55,11 @@ class Corpus:
     def _file_blocks(self, path: str, on_read: OnRead | None) -> Iterator[Block]:
         source = source_name(path)
         with open_bytes(path, on_read) as stream:
+            if is_parquet(stream):
+                with open_parquet(path, stream, self.field, on_read) as file:
+                    for records in file.records(self.errors):
+                        yield record_block(records, source, self.split, self.errors)
+                return
             blocks = line_blocks(stream, source, self.encoding, self.errors)
             if (first := next(blocks, None)) is None:
                 return
@@ -88,8 +94,8 @@ def read(
 
     Files may be compressed with gzip, bzip2, xz or zstd. `encoding` and `errors` are as in
     `open`. `split` is "lines" for one sentence a line, or "sentences" for running prose.
-    `field` names the text in JSON Lines, CSV or TSV records. With `keep_empty`, a blank line
-    counts as a sentence.
+    `field` names the text in JSON Lines, CSV, TSV or Parquet records. With `keep_empty`, a blank
+    line counts as a sentence.
     """
     encoding = _codec_name(encoding)
     for option, value, choices in (("errors", errors, ERRORS), ("split", split, SPLITS)):

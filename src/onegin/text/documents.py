@@ -32,25 +32,25 @@ def record_block(records: Iterable[Record], source: str, split: str, errors: str
     texts: list[bytes] = []
     lines: list[int] = []
     for line, _, text in records:
-        try:
-            texts.append(_sentence_lines(_valid(text, errors), split).encode())
-        except UnicodeEncodeError as error:
-            raise InputError(
-                f"{source}, line {line}: {error.object[error.start]!a} is a lone surrogate, not a "
-                "character. To read past such escapes, use --errors replace."
-            ) from error
+        texts.append(sentence_lines(valid_text(text, source, line, errors), split).encode())
         lines.append(line)
     counts = np.array([text.count(b"\n") for text in texts], np.int64)
     documents = (np.cumsum(counts) - counts).tolist()
     return Block(b"".join(texts), source, np.repeat(np.array(lines, np.int64), counts), documents)
 
 
-def _valid(text: str, errors: str) -> str:
+def valid_text(text: str, source: str, line: int, errors: str) -> str:
     """JSON can spell half of a surrogate pair, which UTF-8 cannot hold."""
-    return text if text.isascii() else text.encode(errors=errors).decode()
+    try:
+        return text if text.isascii() else text.encode(errors=errors).decode()
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{source}, line {line}: {error.object[error.start]!a} is a lone surrogate, not a "
+            "character. To read past such escapes, use --errors replace."
+        ) from error
 
 
-def _sentence_lines(text: str, split: str) -> str:
+def sentence_lines(text: str, split: str) -> str:
     text = text.lstrip("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 
@@ -21,15 +21,19 @@ _BOMS_AFTER_LINE_END = re.compile(b"\n(?:%b)+" % codecs.BOM_UTF8)
 
 
 def line_blocks(
-    stream: io.BufferedReader, source: str, encoding: str, errors: str
-) -> Iterator[Block]:
-    """The lines of one file, which is one document. `encoding` is a codec's canonical name."""
+    stream: io.BufferedReader, source: str, encoding: str, errors: str,
+    watch: Callable[[Iterator[bytes]], Iterator[bytes]] = iter,
+) -> Iterator[Block]:  # fmt: skip
+    """The lines of one file, which is one document. `encoding` is a codec's canonical name.
+
+    The text passes through `watch` as UTF-8, while it still has its own line ends.
+    """
     head = stream.read1(BLOCK_BYTES)
     check_is_text(head, source, encoding)
     chunks = chain([head], iter(partial(stream.read1, BLOCK_BYTES), b""))
     line, continued, opening, rest = 1, False, True, b""
     try:
-        for chunk in _plain_line_ends(_as_utf8(chunks, encoding, errors)):
+        for chunk in _plain_line_ends(watch(_as_utf8(chunks, encoding, errors))):
             if end := chunk.rfind(b"\n") + 1:
                 text, rest = rest + memoryview(chunk)[:end], chunk[end:]
             else:

@@ -15,7 +15,6 @@ _CONTAINERS = {
     "a PDF file": re.compile(rb"%PDF-\d\.\d"),
     "a zip archive or an office document": re.compile(rb"PK\x03\x04"),
     "a tar archive": re.compile(rb".{257}ustar(?:\x0000|  \x00)", re.DOTALL),
-    "a Parquet file": re.compile(rb"PAR1\x15"),
 }
 # The counts and then a first row, so that prose which quotes a header passes.
 _ARPA = re.compile(

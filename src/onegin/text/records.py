@@ -6,7 +6,7 @@ import re
 import reprlib
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -35,25 +35,30 @@ class Record(NamedTuple):
 
 def read_records(blocks: Iterable[Block], source: str, field: str) -> Iterator[list[Record]]:
     """The records in a file's lines, in batches of about a block."""
-    lines = _Lines(blocks, source)
+    lines = Lines(blocks, source)
     if (first := next((line for line in lines if line.strip()), None)) is None:
         return
-    if _ARRAY_START.match(first) or first.strip() == "[":
-        raise _array_error(source)
-    is_json = _OBJECT_START.match(first) or first.strip() in ("{", "{}")
-    if is_json or _suffix(source) in (".jsonl", ".ndjson"):
+    if is_json_lines(first, source):
         rows = _json_rows(first, lines)
     else:
         rows = _table_rows(first, lines, field)
     batch: list[Record] = []
     for line, fields in rows:
         if fields is not None:
-            batch.append(Record(line, fields, _text(fields, field, source, line)))
+            batch.append(Record(line, fields, field_text(fields, field, source, line)))
         if lines.end_record() and batch:
             yield batch
             batch = []
     if batch:
         yield batch
+
+
+def is_json_lines(first: str, source: str) -> bool:
+    """Whether records whose first line is this one are JSON Lines, and not a table."""
+    if _ARRAY_START.match(first) or first.strip() == "[":
+        raise _array_error(source)
+    is_json = _OBJECT_START.match(first) or first.strip() in ("{", "{}")
+    return bool(is_json) or _suffix(source) in (".jsonl", ".ndjson")
 
 
 def check_is_not_records(first: Block) -> None:
@@ -72,19 +77,19 @@ def check_is_not_records(first: Block) -> None:
         if all(isinstance(value, dict) for value in objects):
             raise InputError(
                 f"{source}: this is JSON Lines. Name the field that holds the text with --field. "
-                f"The first record has: {_listing(objects[0] if objects else [start[1]])}."
+                f"The first record has: {listing(objects[0] if objects else [start[1]])}."
             )
     elif delimiters := _DELIMITERS.get(_suffix(source)):
         header = _header(lines[0] if lines else cut_off, delimiters, None)[1]
         if len(header) > 1:
             raise InputError(
                 f"{source}: this is a table. Name the column that holds the text with --field. "
-                f"The first row has: {_listing(header)}. To read whole lines, pipe the file in."
+                f"The first row has: {listing(header)}. To read whole lines, pipe the file in."
             )
         warn(f"{source}: reading this as plain lines. If it has a header, name it with --field.")
 
 
-class _Lines(Iterator[str]):
+class Lines(Iterator[str]):
     """Numbered lines, with a limit on how much one record may take."""
 
     def __init__(self, blocks: Iterable[Block], source: str) -> None:
@@ -112,10 +117,7 @@ class _Lines(Iterator[str]):
     def _limited(self, blocks: Iterable[Block]) -> Iterator[Block]:
         for block in blocks:
             if self._bytes_read > RECORD_BYTES:
-                raise InputError(
-                    f"{self.source}, line {self._record_line}: this record is over the limit of "
-                    f"{RECORD_BYTES >> 20} MB. Look for a quote that is not closed, or split it."
-                )
+                raise too_long(self.source, self._record_line)
             self._bytes_read += len(block.text)
             yield block
 
@@ -124,28 +126,47 @@ class _Lines(Iterator[str]):
 _Rows = Iterator[tuple[int, dict[str, Any] | None]]
 
 
-def _json_rows(first: str, lines: _Lines) -> _Rows:
+def _json_rows(first: str, lines: Lines) -> _Rows:
     for line in chain([first], lines):
-        if not line or line.isspace():
-            yield lines.number, None
-            continue
-        try:
-            fields = _parse_json(line)
-        except (ValueError, RecursionError) as error:
-            where = f" at column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
-            raise InputError(
-                f"{lines.source}, line {lines.number}: not valid JSON{where}. Each line must hold "
-                "one whole object: mend or remove this one, or undo indentation with `jq -c .`"
-            ) from error
-        if not isinstance(fields, dict):
-            raise InputError(
-                f"{lines.source}, line {lines.number}: {reprlib.repr(fields)} is not a JSON "
-                "object. Each line must hold one: mend or remove this line."
-            )
-        yield lines.number, fields
+        yield lines.number, json_fields(line, lines.source, lines.number)
 
 
-def _table_rows(first: str, lines: _Lines, field: str) -> _Rows:
+def json_fields(line: str, source: str, number: int) -> dict[str, Any] | None:
+    """The object on a line; None if the line is blank."""
+    if not line or line.isspace():
+        return None
+    try:
+        fields = _parse_json(line)
+    except (ValueError, RecursionError) as error:
+        where = f" at column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise InputError(
+            f"{source}, line {number}: not valid JSON{where}. Each line must hold "
+            "one whole object: mend or remove this one, or undo indentation with `jq -c .`"
+        ) from error
+    if not isinstance(fields, dict):
+        raise InputError(
+            f"{source}, line {number}: {reprlib.repr(fields)} is not a JSON "
+            "object. Each line must hold one: mend or remove this line."
+        )
+    return fields
+
+
+def _table_rows(first: str, lines: Lines, field: str) -> _Rows:
+    delimiter, header = table_header(first, lines, field)
+    for line in lines:
+        start = lines.number
+        cells = table_row(line, lines, delimiter, len(header))
+        # Some programs leave out the empty cells at a row's end.
+        yield (
+            start,
+            None
+            if cells is None
+            else dict(zip_longest(header, cells[: len(header)], fillvalue="")),
+        )
+
+
+def table_header(first: str, lines: Lines, field: str) -> tuple[str, list[str]]:
+    """The delimiter and the names of a table whose first line is `first`."""
     # The csv module has no limit but this shared one, of 128 kB. Only ever raise it.
     csv.field_size_limit(max(csv.field_size_limit(), 2 * RECORD_BYTES))
     delimiters = _DELIMITERS.get(_suffix(lines.source), _DELIMITERS[".csv"])
@@ -158,22 +179,23 @@ def _table_rows(first: str, lines: _Lines, field: str) -> _Rows:
         fault = "more than one column" if field in header else "no column"
         raise InputError(
             f"{lines.source}, line {lines.number}: {fault} is named {field!r}. This row must be "
-            f"the header, and --field one of its names: {_listing(header)}."
+            f"the header, and --field one of its names: {listing(header)}."
         )
-    for line in lines:
-        start = lines.number
-        cells = _cells(line, lines, delimiter)
-        if not any(map(str.strip, cells)) and len(cells) != len(header):
-            yield start, None
-            continue
-        if any(map(str.strip, cells[len(header) :])):
-            raise InputError(
-                f"{lines.source}, line {start}: this row has {len(cells)} cells, but the header "
-                f"has {len(header)}. Put double quotes around text that holds {delimiter!r}."
-            )
-        # Some programs leave out the empty cells at a row's end.
-        cells += [""] * (len(header) - len(cells))
-        yield start, dict(zip(header, cells, strict=False))
+    return delimiter, header
+
+
+def table_row(line: str, lines: Lines, delimiter: str, width: int) -> list[str] | None:
+    """The cells of the row that starts with `line`; None if it is blank."""
+    start = lines.number
+    cells = _cells(line, lines, delimiter)
+    if not any(map(str.strip, cells)) and len(cells) != width:
+        return None
+    if any(map(str.strip, cells[width:])):
+        raise InputError(
+            f"{lines.source}, line {start}: this row has {len(cells)} cells, but the header "
+            f"has {width}. Put double quotes around text that holds {delimiter!r}."
+        )
+    return cells
 
 
 def _header(line: str, delimiters: str, field: str | None) -> tuple[str, list[str]]:
@@ -192,7 +214,7 @@ def _dialect(delimiter: str) -> dict[str, Any]:
     return {"delimiter": delimiter, "skipinitialspace": delimiter != "\t"}
 
 
-def _cells(line: str, lines: _Lines, delimiter: str) -> list[str]:
+def _cells(line: str, lines: Lines, delimiter: str) -> list[str]:
     """The row that starts with `line`, and takes more of `lines` while a quote is open."""
     if delimiter == "\t" and ('"' not in line or _BARE_QUOTE.search(line)):
         return line.split("\t")
@@ -207,18 +229,25 @@ def _cells(line: str, lines: _Lines, delimiter: str) -> list[str]:
         ) from error
 
 
-def _text(fields: dict[str, Any], field: str, source: str, line: int) -> str:
+def field_text(fields: dict[str, Any], field: str, source: str, line: int) -> str:
     if field not in fields:
         raise InputError(
             f"{source}, line {line}: this record has no field {field!r}. "
-            f"Give --field one that every record has. This one has: {_listing(fields)}."
+            f"Give --field one that every record has. This one has: {listing(fields)}."
         )
     value = fields[field]
     if value is None or isinstance(value, str):
         return value or ""
     raise InputError(
         f"{source}, line {line}: the field {field!r} holds {reprlib.repr(value)}, not text. "
-        f"Give --field one that holds a string. This record has: {_listing(fields)}."
+        f"Give --field one that holds a string. This record has: {listing(fields)}."
+    )
+
+
+def too_long(source: str, line: int) -> InputError:
+    return InputError(
+        f"{source}, line {line}: this record is over the limit of {RECORD_BYTES >> 20} MB. "
+        "Look for a quote that is not closed, or split it."
     )
 
 
@@ -233,6 +262,6 @@ def _suffix(source: str) -> str:
     return PurePath(_COMPRESSION_SUFFIX.sub("", source.lower())).suffix
 
 
-def _listing(names: Iterable[str]) -> str:
+def listing(names: Iterable[str]) -> str:
     shown = [reprlib.repr(name) for name in names]
     return ", ".join(shown[:20] + ["..."] * (len(shown) > 20)) or "nothing"
