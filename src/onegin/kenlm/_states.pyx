@@ -267,7 +267,7 @@ cdef score_sentence(Stepper model, sentence, bint bos, bint eos, Summary summary
     cdef uint32_t ids[SHORT_IDS]
     cdef double scores[SHORT_IDS]
     cdef uint8_t matched[SHORT_IDS]
-    cdef Scores out = Scores(ids, scores, matched)
+    cdef Scores out = Scores(&ids[0], &scores[0], &matched[0])
     cdef Py_ssize_t count, size
     cdef const char* text = utf8(sentence, &size)
     cdef Py_ssize_t most = size // 2 + 3
