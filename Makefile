@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := $(shell find src -name '*.pyx')
 HEADERS := $(shell find src -name '*.pxd' -o -name '*.pxi')
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-clients lint bench
 .NOTPARALLEL:
 
 demo: .venv/built
@@ -13,6 +13,11 @@ demo: .venv/built
 
 test: .venv/with-dev
 	$(BIN)/python -m pytest $(ARGS)
+
+# The tests that run other people's programs on Onegin. Without those, `make test` skips them.
+test-clients: .venv/with-clients
+	$(BIN)/python -m benchmarks.peers
+	$(BIN)/python -m pytest tests/clients $(ARGS)
 
 lint: .venv/with-dev .venv/with-bench
 	$(BIN)/ruff check
@@ -32,6 +37,12 @@ bench: .venv/with-bench
 .venv/built: pyproject.toml setup.py $(KERNELS) $(HEADERS) | .venv/created
 	@echo "Compiling Onegin. This takes a few minutes, once."
 	$(PIP) --editable .
+	@touch $@
+
+# pyctcdecode asks for a NumPy below 2, but works without one.
+.venv/with-clients: tests/clients/requirements.txt .venv/with-dev
+	$(PIP) --requirement $<
+	$(PIP) --no-deps pyctcdecode==0.5.0
 	@touch $@
 
 # Asking for the version just installed adds an extra's packages without compiling again.
