@@ -42,9 +42,7 @@ class Model(Stepper):
     Text is split on ASCII white space alone, and a literal `<s>` or `</s>` is scored as a word.
     """
 
-    def __init__(
-        self, path: str | bytes | os.PathLike[Any], config: Config | None = None
-    ) -> None:
+    def __init__(self, path: str | bytes | os.PathLike[Any], config: Config | None = None) -> None:
         if not isinstance(path, str | bytes | os.PathLike):
             raise InputTypeError(f"expected a path, not {type(path).__name__}.")
         name = os.path.abspath(os.fsdecode(path))  # noqa: PTH100
