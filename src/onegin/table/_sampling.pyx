@@ -30,7 +30,7 @@ import numpy as np
 cdef enum:
     MAX_REJECTIONS = 300  # then one pass over the chain settles the draw
     SLOT_BITS = 19
-    ROOM = 1 << 23  # cells kept, beyond those that one draw can need
+    ROOM = 1 << 23  # the most cells kept, beyond those that one draw can need
     BATCH_TOKENS = 1 << 18  # no further sentence is begun after this many
 
 
@@ -98,7 +98,7 @@ cdef class ChainSampler:
     cdef object arrays
     cdef Urn* slots
     cdef Cell* arena
-    cdef uint64_t used
+    cdef uint64_t used, room
     cdef uint32_t era  # how often the arena has been begun
     cdef Cell single[MAX_ORDER]
     # Made when top-p first needs them:
@@ -113,8 +113,9 @@ cdef class ChainSampler:
         # Pages that are never touched take no memory.
         slots = np.zeros((sizeof(Urn) // 8) << SLOT_BITS, np.uint64)
         widest = [min(trie.levels[k].size, trie.levels[0].size) for k in range(trie.order)]
+        self.room = min(ROOM, 16 * sum([trie.levels[k].size for k in range(trie.order)]))
         # Top-p asks for a chain's urns twice, and two of its suffixes may share a slot.
-        arena = np.empty((ROOM + 2 * sum(widest), sizeof(Cell) // 8))
+        arena = np.empty((self.room + 2 * sum(widest), sizeof(Cell) // 8))
         self.arrays = slots, arena
         self.slots, self.arena = <Urn*>address(slots), <Cell*>address(arena)
         self.era = 1
@@ -213,7 +214,7 @@ cdef class ChainSampler:
         cdef const Cell* cell
         cdef uint32_t word
         cdef int _attempt
-        if self.used > ROOM:
+        if self.used > self.room:
             self.era, self.used = self.era + 1, 0
         for k in range(shortest, chain.longest + 1):
             chain.words[k].size = min(chain.words[k].size, levels.size)
