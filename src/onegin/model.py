@@ -55,7 +55,7 @@ class Model(LanguageModel):
         format = choose_format(path, format)
         # Otherwise the copy of a damaged file would get a good checksum.
         if self._source and self._source.container:
-            self._source.container.verify()
+            native.verify(self._source.container)
         if format == "onegin":
             table = self._backend.table("be saved as onegin")
             settings, arrays = native.text_parts(self.vocab, self._stored_tokenizer)

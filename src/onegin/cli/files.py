@@ -9,6 +9,7 @@ import click
 from onegin.cli import options
 from onegin.cli.report import as_json, byte_size, note, print_fields
 from onegin.errors import OptionError
+from onegin.formats import native
 from onegin.language_model import LanguageModel
 from onegin.loading import load
 from onegin.model import FORMATS, Model
@@ -24,7 +25,7 @@ def info(path: str, verify: bool, json: bool) -> None:
     if verify:
         stored = model._source.container if model._source else None
         if stored is not None:
-            stored.verify()
+            native.verify(stored)
         note("The checksum matches." if stored else "This format has no checksum to verify.")
     facts = model.info()
     if json:

@@ -1,12 +1,16 @@
 """A table, its vocabulary and its tokenizer, as the arrays and settings of a native file."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onegin.formats.container import Container
+from onegin.arrays import Unsigned
+from onegin.errors import InputError
+from onegin.formats.container import Container, reading
+from onegin.table._building import words_rise
 from onegin.table.level import Level
 from onegin.table.table import Table
 from onegin.text._lexicon import Lexicon
@@ -67,3 +71,29 @@ def read_table(container: Container) -> Table:
             )
         levels.append(level)
     return Table(vocab, levels, bool(container.settings["has_suffixes"]))
+
+
+def verify(container: Container) -> None:
+    """Read the whole file. What passes is safe to rewrite, even if its checksum was forged."""
+    container.verify()
+    with reading(container.name):
+        if container.kind == "table" and not _is_trie(read_table(container)):
+            raise InputError("this model is damaged: its arrays disagree. Train it again.")
+
+
+def _is_trie(table: Table) -> bool:
+    lexicon, levels = table.vocab._lexicon, table.levels
+    return (
+        _divides(lexicon.offsets, len(lexicon.text))
+        and np.array_equal(levels[0].word, np.arange(lexicon.size))
+        and all(
+            _divides(below.children, len(level.word))
+            and level.word.max(initial=0) < lexicon.size
+            and words_rise(level.word, below.children.astype(np.int64))
+            for below, level in itertools.pairwise(levels)
+        )
+    )
+
+
+def _divides(offsets: Unsigned, size: int) -> bool:
+    return bool(offsets[0] == 0 and offsets[-1] == size and (offsets[1:] >= offsets[:-1]).all())

@@ -1,0 +1,35 @@
+"""The fuzzer: `python -m fuzz FORMAT [libFuzzer's options]`, where FORMAT is a seed's suffix."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+# The kernels report their own coverage, and the Python around the readers is added to it.
+with atheris.instrument_imports(include=["onegin.formats", "onegin.table", "onegin.loading"]):
+    import onegin.loading  # noqa: F401
+
+from benchmarks.peers import kenlm_folder
+from fuzz.seeds import write_kenlm_seeds, write_seeds
+from fuzz.target import survive
+
+LIMITS = ["-max_len=8192", "-timeout=20", "-malloc_limit_mb=256", "-print_final_stats=1"]
+
+
+def main(format: str, *options: str) -> None:
+    corpus = Path("corpus", format)
+    corpus.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(dir="."))
+    write_seeds(scratch)
+    if format == "kenlm":
+        write_kenlm_seeds(scratch, kenlm_folder() / "bin" / "build_binary")
+    for seed in scratch.glob(f"*.{format}"):
+        seed.replace(corpus / seed.name)
+    atheris.Setup(
+        [sys.argv[0], str(corpus), *LIMITS, *options], lambda content: survive(content, scratch)
+    )
+    atheris.Fuzz()
+
+
+main(*sys.argv[1:])

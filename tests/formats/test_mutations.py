@@ -1,0 +1,112 @@
+"""A damaged ARPA or native file gives a result or a clear error, in little time and memory."""
+
+import copy
+import faulthandler
+import json
+import random
+import re
+import tracemalloc
+
+import pytest
+
+from fuzz.seeds import write_seeds
+from fuzz.target import survive
+
+FIELDS = [
+    *(b"", b"0", b"-0", b"99", b"400", b"3e38", b"-3e38", b"1e-50", b"-inf", b"nan", b"9" * 30),
+    *(b"<s>", b"</s>", b"<unk>", b"<UNK>", b"a", b"b", b"\0", b"\xff", b"\r", b"\\", b"\\end\\"),
+]
+WORDS = [0, 1, 2**31 - 1, 2**31, 2**32 - 2, 2**32 - 1, 0x7F800000, 0xFF800000, 0x7F7FFFFF]
+VALUES = [None, True, -1, 0, 2**40, 10**30, 1.5, float("nan"), "", "x", [], [0], {}]
+
+
+@pytest.fixture(scope="module")
+def seeds(tmp_path_factory):
+    write_seeds(folder := tmp_path_factory.mktemp("seeds"))
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture
+def loaded(tmp_path):
+    """Tries each file, and counts those that load."""
+    faulthandler.dump_traceback_later(300, exit=True, file=2)  # A kernel takes no signal.
+    tracemalloc.start()
+    yield lambda files: sum(survive(content, tmp_path) for content in files)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    faulthandler.cancel_dump_traceback_later()
+    assert peak < 5e7
+
+
+def spliced(pieces, chance, novel):
+    """With a few pieces replaced, dropped, doubled or swapped."""
+    pieces = list(pieces)
+    for _ in range(chance.randint(1, 3)):
+        i, j = chance.randrange(len(pieces)), chance.randrange(len(pieces))
+        here, there = pieces[i], pieces[j]
+        pieces[i], pieces[j] = chance.choice(
+            [(chance.choice(novel), there), (b"", there), (here * 2, there), (there, here)]
+        )
+    return b"".join(pieces)
+
+
+@pytest.mark.parametrize("seed", ["m.arpa", "untidy.arpa"])
+@pytest.mark.parametrize("piece", [rb"(?s).", rb"\S+|\s+", rb".*\n"], ids=["byte", "field", "line"])
+def test_arpa(seeds, loaded, seed, piece):
+    chance, pieces = random.Random(1), re.findall(piece, seeds[seed])
+    assert 0 < loaded(spliced(pieces, chance, FIELDS) for _ in range(40)) < 40
+
+
+def test_arpa_with_extreme_numbers(seeds, loaded):
+    chance, numbers = random.Random(1), [b"0", b"99", b"400", b"3e38", b"-3e38", b"-inf", b"1e-50"]
+
+    def mutant(seed):
+        return re.sub(rb"-\d*\.\d+", lambda n: chance.choice([n[0], *numbers]), seeds[seed])
+
+    assert loaded(map(mutant, ["m.arpa", "untidy.arpa"] * 10)) == 20
+
+
+def split(content):
+    end = 8 + int.from_bytes(content[:8], "little")
+    return content[:end], content[end:]
+
+
+@pytest.mark.parametrize("seed", ["m.onegin", "mle.onegin"])
+def test_native_body(seeds, loaded, seed):
+    chance, (header, body) = random.Random(1), split(seeds[seed])
+
+    def mutant():
+        words = re.findall(rb"(?s).{1,4}", body)
+        for i in chance.sample(range(len(words) - 1), chance.choice([1, 4, 16])):
+            number = chance.choice([*WORDS, chance.randrange(30), chance.getrandbits(32)])
+            words[i] = number.to_bytes(4, "little")
+        return header + b"".join(words)
+
+    assert loaded(mutant() for _ in range(40)) == 40
+
+
+def places(value):
+    """Each container and key within some JSON."""
+    keys = {dict: lambda: list(value), list: lambda: range(len(value))}.get(type(value), list)()
+    for key in keys:
+        yield value, key
+        yield from places(value[key])
+
+
+@pytest.mark.parametrize("part", ["layout", "settings"])
+def test_native_header(seeds, loaded, part):
+    chance, (header, body) = random.Random(1), split(seeds["m.onegin"])
+    whole = json.loads(header[8:])
+
+    def mutant():
+        layout, settings = copy.deepcopy(whole), json.loads(whole["__metadata__"]["settings"])
+        metadata = layout["__metadata__"]
+        holder, key = chance.choice(list(places(layout if part == "layout" else settings)))
+        holder[key] = chance.choice(VALUES)
+        if part == "settings":
+            metadata["settings"] = json.dumps(settings)
+        text = json.dumps(layout, separators=(",", ":")).encode()
+        text += b" " * (-len(text) % 8)
+        return len(text).to_bytes(8, "little") + text + body
+
+    assert 0 < loaded(mutant() for _ in range(200 if part == "layout" else 40)) < 40
