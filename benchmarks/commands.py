@@ -37,9 +37,9 @@ def model_counts(model: Path) -> list[int]:
     return list(json.loads(onegin("info", model, "--json").stdout)["ngrams"])
 
 
-def lmplz(text: Path, arpa: Path, order: int = ORDER) -> Run:
+def lmplz(text: Path, arpa: Path, order: int = ORDER, memory: str = LMPLZ_MEMORY) -> Run:
     return process(
-        *(kenlm_folder() / "bin/lmplz", "-o", order, "-S", LMPLZ_MEMORY, "-T", arpa.parent),
+        *(kenlm_folder() / "bin/lmplz", "-o", order, "-S", memory, "-T", arpa.parent),
         *("--discount_fallback", "--text", text, "--arpa", arpa),
         writes=arpa,
     )

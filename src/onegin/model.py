@@ -6,7 +6,6 @@ from typing import Any
 from onegin.errors import OptionError, warn, whole_number
 from onegin.formats import native
 from onegin.formats.arpa_writer import write_arpa
-from onegin.formats.container import write_container
 from onegin.formats.kenlm_binary.writer import write_kenlm
 from onegin.language_model import LanguageModel, Source
 from onegin.output import StrPath, content_suffix, replacing
@@ -58,13 +57,8 @@ class Model(LanguageModel):
             native.verify(self._source.container)
         if format == "onegin":
             table = self._backend.table("be saved as onegin")
-            settings, arrays = native.text_parts(self.vocab, self._stored_tokenizer)
-            settings |= {
-                "order": self.order,
-                "has_suffixes": table.has_suffixes,
-                "training": self._training,
-            }
-            write_container(path, "table", settings, arrays | native.level_arrays(table.levels))
+            parts = self.vocab, self._stored_tokenizer, table.levels, table.has_suffixes
+            native.write_table(path, *parts, self._training)
         else:
             with replacing(path) as stream:
                 if format == "kenlm":

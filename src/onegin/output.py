@@ -68,12 +68,17 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         elif _is_stream(Path(name)):
             stream = stack.enter_context(Path(name).open("wb"))
         else:
-            stream = stack.enter_context(_renamed_on_success(_followed(name)))
+            stream = stack.enter_context(renamed_on_success(_followed(name)))
         if compression := COMPRESSIONS.get(Path(name).suffix.lower()):
             from xopen import xopen
 
             stream = stack.enter_context(xopen(stream, "wb", format=compression, threads=0))
         yield stream
+
+
+def true_file(name: str) -> Path | None:
+    """The file that writing to `name` replaces; None for standard output, a pipe or a device."""
+    return None if name == STANDARD_OUTPUT or _is_stream(Path(name)) else _followed(name)
 
 
 def _followed(name: str) -> Path:
@@ -86,16 +91,26 @@ def _is_stream(path: Path) -> bool:
 
 
 @contextmanager
-def _renamed_on_success(target: Path) -> Iterator[BinaryIO]:
+def renamed_on_success(target: Path) -> Iterator[BinaryIO]:
     partial = target.with_name(f".{target.name[:40]}.{os.urandom(4).hex()}.partial")
     try:
         with partial.open("xb") as stream:
-            if target.exists():
-                partial.chmod(stat.S_IMODE(target.stat().st_mode))
+            _keep_mode(partial, target)
             yield stream
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def move_into_place(written: Path, target: Path) -> None:
+    with file_errors(target, "write"):
+        _keep_mode(written, target)
+        written.replace(target)
+
+
+def _keep_mode(new: Path, old: Path) -> None:
+    if old.exists():
+        new.chmod(stat.S_IMODE(old.stat().st_mode))
 
 
 def refuse_overwriting(path: StrPath, inputs: Iterable[str]) -> None:

@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 from onegin.cli import options
-from onegin.cli.report import as_json, byte_size, note, print_fields
+from onegin.cli.report import as_json, note, print_fields
 from onegin.errors import OptionError
 from onegin.formats import native
 from onegin.language_model import LanguageModel
 from onegin.loading import load
 from onegin.model import FORMATS, Model
+from onegin.sizes import byte_size
 
 
 @click.command()

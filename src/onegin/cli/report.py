@@ -41,8 +41,3 @@ def print_fields(fields: Iterable[tuple[str, object]]) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def byte_size(size: float) -> str:
-    unit = min(int(math.log10(max(size, 1)) // 3), 4)
-    return f"{size / 1000**unit:.{min(unit, 1)}f} {('bytes', 'kB', 'MB', 'GB', 'TB')[unit]}"

@@ -13,8 +13,8 @@ from onegin.cli.report import as_json, counted, note
 from onegin.errors import OptionError
 from onegin.estimate.methods import DEFAULT, METHODS
 from onegin.model import FORMATS
-from onegin.output import STANDARD_OUTPUT, check_writable, refuse_overwriting
-from onegin.parallel import thread_count
+from onegin.output import STANDARD_OUTPUT, refuse_overwriting
+from onegin.scale.cluster import connect
 from onegin.text.corpus import Corpus
 
 
@@ -70,11 +70,16 @@ def _cutoffs(text: str) -> list[int]:
 @options.with_tokenizer
 @options.with_reader
 @click.option("--format", type=click.Choice(FORMATS), help="[default: arpa if MODEL is named so]")
+@click.option("--memory", metavar="SIZE", help="The most to use, as in 2G. [default: what is free]")
+@click.option("--temp-dir", metavar="FOLDER", help="Where to spill. [default: MODEL's folder]")
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Train on Dask: an address or a scheduler file."
+)
 @options.threads_option
 @options.json_option
 def train(
     files: tuple[str, ...], output: str, reader: Callable[..., Corpus], tune: str | None,
-    format: str | None, json: bool, **settings: Any,
+    format: str | None, scheduler: str | None, json: bool, **settings: Any,
 ) -> None:  # fmt: skip
     """Train a model on FILES, folders or standard input."""
     started = time.monotonic()
@@ -83,11 +88,11 @@ def train(
     if json and output == STANDARD_OUTPUT:
         raise OptionError("the model and --json cannot share standard output. Give -o a file.")
     options.refuse_binary_on_terminal(output, format)
-    check_writable(output)
-    word_lists = [] if settings["vocab"] is None else [settings["vocab"]]
-    refuse_overwriting(output, [*corpus.files, *(held_out.files if held_out else ()), *word_lists])
-    model = training.train(corpus, tune=held_out, **settings)
-    model._save(output, format, thread_count(settings["threads"]))
+    refuse_overwriting(output, [] if settings["vocab"] is None else [settings["vocab"]])
+    with connect(scheduler) as client:
+        model = training.train(
+            corpus, tune=held_out, client=client, output=output, format=format, **settings
+        )
     record = model._training
     note(
         f"{output}: order {model.order}, {counted(sum(model._backend.sizes), 'n-gram')} and a "

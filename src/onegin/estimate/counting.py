@@ -18,7 +18,8 @@ from onegin.progress import stage
 from onegin.text import _ids
 from onegin.text.ids import EOS_ID
 
-MAX_TOKENS = 2**32 - 2
+MAX_COUNT = 2**32 - 1
+MAX_TOKENS = 2**32 - 2  # in memory
 _BATCH = 1 << 17  # positions sorted in one task: few enough to stay in cache between the passes
 _MERGE_SLOT_BITS = 22
 
@@ -55,15 +56,18 @@ class _Batch:
     keys: U32
 
 
+def unigram_level(counts: I64) -> CountLevel:
+    words = np.arange(len(counts), dtype=np.uint32)
+    return CountLevel(words, counts.astype(np.uint32), np.zeros_like(words))
+
+
 def count_ngrams(ids: U32, unigram_counts: I64, order: int, threads: int) -> list[CountLevel]:
     """Count every n-gram up to `order` in whole sentences. Overwrites `ids`."""
     if len(ids) > MAX_TOKENS:
         raise InputError(
             f"{len(ids):,} tokens are more than the {MAX_TOKENS:,} that fit in memory."
         )
-    size = len(unigram_counts)
-    words = np.arange(size, dtype=np.uint32)
-    levels = [CountLevel(words, unigram_counts.astype(np.uint32), np.zeros(size, np.uint32))]
+    size, levels = len(unigram_counts), [unigram_level(unigram_counts)]
     if order == 1:
         return levels
     with stage("Counting", order) as advance:

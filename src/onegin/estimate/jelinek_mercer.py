@@ -14,7 +14,7 @@ from onegin.errors import warn
 from onegin.estimate.counting import CountLevel
 from onegin.estimate.smoothing import Contexts, Smoothing
 from onegin.table.rows import descend
-from onegin.text.ids import BOS_ID, UNK_ID
+from onegin.text.ids import BOS_ID
 
 UNTUNED = 0.5
 _STEPS = 16  # buckets along each of the two measures
@@ -78,16 +78,19 @@ class JelinekMercer(Smoothing):
         return super().settings() | {"tuned": self._weights is not None}
 
 
-def gather_evidence(levels: Sequence[CountLevel], held_out: U32) -> list[Evidence]:
+def unigram_evidence(raw_counts: U32, held_out: U32) -> Evidence:
+    counts = raw_counts.astype(np.float64)
+    counts[BOS_ID] = 0
+    frequency = counts[held_out[held_out != BOS_ID]] / counts.sum()
+    bucket = buckets(counts.sum(keepdims=True), np.minimum(counts, 1).sum(keepdims=True))
+    return Evidence(np.arange(len(frequency)), frequency, bucket.repeat(len(frequency)))
+
+
+def gather_evidence(levels: Sequence[CountLevel], words: U32) -> list[Evidence]:
     """Look up whole sentences of ids in raw counts."""
-    words = np.where(held_out < len(levels[0].word), held_out, np.uint32(UNK_ID))
     predicted = words != BOS_ID
     numbers = predicted.cumsum() - 1
-    counts = levels[0].count.astype(np.float64)
-    counts[BOS_ID] = 0
-    frequency = counts[words[predicted]] / counts.sum()
-    bucket = buckets(counts.sum(keepdims=True), np.minimum(counts, 1).sum(keepdims=True))
-    evidence = [Evidence(numbers[predicted], frequency, bucket.repeat(len(frequency)))]
+    evidence = [unigram_evidence(levels[0].count, words)]
     nodes = words.astype(np.int64)  # the n-gram that ends at each place
     for order in range(2, len(levels) + 1):
         contexts = np.where(predicted, np.roll(nodes, 1), -1)
@@ -105,15 +108,14 @@ def gather_evidence(levels: Sequence[CountLevel], held_out: U32) -> list[Evidenc
         evidence.append(
             Evidence(numbers[seen][used], matches[seen][used] / totals, buckets(totals, distinct))
         )
-    _warn_unless_held_out(evidence[-1], levels[-1].count)
+    singletons = np.count_nonzero(levels[-1].count == 1)
+    warn_unless_held_out(evidence[-1], singletons / levels[0].count.sum())
     return evidence
 
 
-def _warn_unless_held_out(top: Evidence, counts: U32) -> None:
+def warn_unless_held_out(top: Evidence, singleton_rate: float) -> None:
     # By Good-Turing, fresh text brings new n-grams at the rate of the singletons.
-    if top.frequency.all() and (
-        len(top.tokens) * np.count_nonzero(counts == 1) > _SURELY_NEW * counts.sum()
-    ):
+    if top.frequency.all() and len(top.tokens) * singleton_rate > _SURELY_NEW:
         warn(
             "the text to tune on seems to be part of the training text, so the weights will "
             "trust the counts far too much. Tune on text that was held out."

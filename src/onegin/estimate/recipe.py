@@ -1,6 +1,6 @@
 """The checked options of one training run, and the run itself when it fits in memory."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,8 @@ from onegin.query.scoring import whole_sentences
 from onegin.table.table import Table
 from onegin.text._lexicon import Lexicon
 from onegin.text.corpus import AnyCorpus
-from onegin.text.encoding import encode_corpus
-from onegin.text.ids import BOS_ID, EOS_ID, UNK_ID
+from onegin.text.encoding import Encoder, Piece, joined
+from onegin.text.ids import BOS_ID, EOS_ID, OOV_ID, UNK_ID
 from onegin.text.limits import VocabularyLimits
 from onegin.text.tokenizer import Tokenizer
 from onegin.text.vocabulary import Vocabulary
@@ -35,19 +35,22 @@ class Recipe:
     tokenizer: Tokenizer
     limits: VocabularyLimits
 
-    def from_text(self, corpus: AnyCorpus, threads: int) -> tuple[Table, dict[str, Any]]:
-        """The table, and what the model records of its training."""
-        ids, vocab, counts = encode_corpus(corpus, self.tokenizer, self.limits, threads)
+    def tuned_on(self, corpus: AnyCorpus) -> "Recipe":
+        return replace(self, tune=corpus)
+
+    def from_pieces(
+        self, encoder: Encoder, pieces: list[Piece], corpus: AnyCorpus, threads: int
+    ) -> tuple[Table, dict[str, Any]]:
+        """The table, and what the model records of its training. Empties `pieces`."""
+        ids, vocab, counts = joined(encoder, pieces, corpus, self.limits, threads)
         levels = count_ngrams(ids, counts, self.order, threads)
         del ids
         return self.from_counts(levels, vocab, threads), self.record(counts)
 
     def from_counts(self, levels: list[CountLevel], vocab: Vocabulary, threads: int) -> Table:
         """Empties `levels`."""
-        if (
-            isinstance(self.method, JelinekMercer)
-            and (held_out := self.held_out(vocab)) is not None
-        ):
+        if (held_out := self.held_out(vocab)) is not None:
+            assert isinstance(self.method, JelinekMercer)
             self.method.tune(gather_evidence(levels, held_out), len(vocab) - 1)
         table = estimate(levels, self.method, self.cutoffs, self.limits.fixed is not None, threads)
         return Table(shortened(vocab, len(table[0].word)), table, has_suffixes=True)
@@ -55,7 +58,8 @@ class Recipe:
     def held_out(self, vocab: Vocabulary) -> U32 | None:
         """The ids of sentences spread evenly over the text to tune on."""
         if self.tune is None:
-            warn(f"with no held-out text to tune on, every Jelinek-Mercer weight is {UNTUNED}.")
+            if isinstance(self.method, JelinekMercer):
+                warn(f"with no held-out text to tune on, every Jelinek-Mercer weight is {UNTUNED}.")
             return None
         encoder = QueryEncoder(self.tokenizer, vocab)
         blocks = [encoder.block(b, True, True)[0] for b in whole_sentences(self.tune.blocks())]
@@ -67,6 +71,7 @@ class Recipe:
             raise InputError(
                 f"{self.tune.name}: holds no text to tune on. Give some held-out sentences."
             )
+        ids[ids == OOV_ID] = UNK_ID
         return ids[used.repeat(lengths)][: 2 * MAX_TUNING_TOKENS]
 
     def record(self, unigram_counts: I64) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from onegin.table.rows import rows_of
 from onegin.table.table import Table
 from onegin.text.vocabulary import Vocabulary
 
-_ROWS = 1 << 15
+ROWS = 1 << 15
 _SEPARATORS = np.frombuffer(b" \t\n\r\0", np.uint8)
 
 Rows = tuple[U32, F32, F32]
@@ -32,7 +32,7 @@ def write_arpa(table: Table, stream: BinaryIO, threads: int) -> None:
 
     def section(order: int) -> Iterator[Rows]:
         level = table.levels[order - 1]
-        for span in spans(len(level.word), _ROWS):
+        for span in spans(len(level.word), ROWS):
             yield rows_of(table.levels, order, span), level.prob[span], level.backoff[span]
 
     write_sections(table.vocab, sizes, map(section, range(1, len(sizes) + 1)), stream, threads)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from onegin.arrays import Unsigned
 from onegin.errors import InputError
-from onegin.formats.container import Container, reading
+from onegin.formats.container import Container, reading, write_container
+from onegin.output import StrPath
 from onegin.table._building import words_rise
 from onegin.table.level import Level
 from onegin.table.table import Table
@@ -54,6 +55,16 @@ def level_arrays(levels: Sequence[Any]) -> dict[str, Any]:
         names = ("word", "prob", "backoff", "children") if order < len(levels) else ("word", "prob")
         arrays |= {f"{order}.{name}": getattr(level, name) for name in names}
     return arrays
+
+
+def write_table(
+    path: StrPath, vocab: Vocabulary, tokenizer: Tokenizer | None, levels: Sequence[Any],
+    has_suffixes: bool, training: dict[str, Any],
+) -> None:  # fmt: skip
+    """`levels` have the arrays of a Level, whole or streamed."""
+    settings, arrays = text_parts(vocab, tokenizer)
+    settings |= {"order": len(levels), "has_suffixes": has_suffixes, "training": training}
+    write_container(path, "table", settings, arrays | level_arrays(levels))
 
 
 def read_table(container: Container) -> Table:

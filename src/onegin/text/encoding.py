@@ -25,15 +25,16 @@ class Piece:
     """One block's ids, as the thread that read it numbered them."""
 
     ids: U32
-    numbering: "_Numbering"
+    numbering: "Numbering"
+    continued: bool  # as in Block
 
 
-class _Numbering:
+class Numbering:
     """One thread's own ids and counts, so that threads share nothing while they read."""
 
     def __init__(self) -> None:
         self.lexicon = GrowingLexicon()
-        self.counts: I64 = np.zeros(0, np.int64)
+        self.counts: I64 = np.zeros(len(MARKERS), np.int64)
         self.final: U32 = np.zeros(0, np.uint32)  # the vocabulary's id for each of these
         self.stray_markers = 0
 
@@ -44,10 +45,20 @@ class _Numbering:
             continued=block.continued,
         )  # fmt: skip
         self.stray_markers += stray
+        self._grow()
+        _ids.tally(ids, self.counts)
+        return Piece(ids, self, block.continued)
+
+    def absorb(self, lexicon: Lexicon, counts: I64) -> U32:
+        """Add another numbering's words and counts. Returns each one's id here."""
+        moves = self.lexicon.ids_of(lexicon)
+        self._grow()
+        self.counts[moves] += counts[: len(moves)]
+        return moves
+
+    def _grow(self) -> None:
         if len(self.counts) < self.lexicon.size:
             self.counts = np.pad(self.counts, (0, 2 * self.lexicon.size - len(self.counts)))
-        _ids.tally(ids, self.counts)
-        return Piece(ids, self)
 
 
 class Encoder:
@@ -56,7 +67,7 @@ class Encoder:
     def __init__(self, tokenizer: Tokenizer, keep_empty: bool) -> None:
         self._tokenizer = tokenizer
         self._keep_empty = keep_empty
-        self._numberings: dict[int, _Numbering] = {}
+        self._numberings: dict[int, Numbering] = {}
 
     def pieces(self, blocks: Iterable[Block], threads: int) -> Iterator[Piece]:
         return in_order(self._encode, blocks, threads)
@@ -64,34 +75,39 @@ class Encoder:
     def _encode(self, block: Block) -> Piece:
         thread = threading.get_ident()
         if thread not in self._numberings:
-            self._numberings[thread] = _Numbering()
+            self._numberings[thread] = Numbering()
         return self._numberings[thread].encode(block, self._tokenizer, self._keep_empty)
+
+    @property
+    def numberings(self) -> list[Numbering]:
+        return list(self._numberings.values())
+
+    @property
+    def stray_markers(self) -> int:
+        return sum(numbering.stray_markers for numbering in self.numberings)
+
+    def clear(self) -> None:
+        self._numberings.clear()
 
     def settle(self, limits: VocabularyLimits) -> tuple[Vocabulary, I64]:
         """The vocabulary and each token's count. Sets every numbering's `final`."""
-        numberings = list(self._numberings.values()) or [_Numbering()]
-        warn_of_stray_markers(sum(numbering.stray_markers for numbering in numberings))
-        merged = numberings[0].lexicon
-        moves = [np.arange(merged.size, dtype=np.uint32)]
-        moves += [merged.ids_of(numbering.lexicon) for numbering in numberings[1:]]
-        counts = np.zeros(merged.size, np.int64)
-        for numbering, move in zip(numberings, moves, strict=True):
-            seen = numbering.counts[: len(move)]
-            counts[move[: len(seen)]] += seen
-        vocab, counts, final = choose_vocabulary(merged, counts, limits)
-        for numbering, move in zip(numberings, moves, strict=True):
-            numbering.final = final[move]
+        warn_of_stray_markers(self.stray_markers)
+        merged, *others = self.numberings or [Numbering()]
+        moves = [merged.absorb(other.lexicon, other.counts) for other in others]
+        vocab, counts, merged.final = choose_vocabulary(merged, limits)
+        for other, move in zip(others, moves, strict=True):
+            other.final = merged.final[move]
+        self.clear()
         return vocab, counts
 
 
-def choose_vocabulary(
-    words: GrowingLexicon, counts: I64, limits: VocabularyLimits
-) -> tuple[Vocabulary, I64, U32]:
-    """The vocabulary, its counts, and its id for each of `words`.
+def choose_vocabulary(seen: Numbering, limits: VocabularyLimits) -> tuple[Vocabulary, I64, U32]:
+    """The vocabulary, its counts, and its id for each word that was seen.
 
     The markers come first, and the rest by falling count and then by bytes, so that ids depend
     on no line order, thread or shard.
     """
+    words, counts = seen.lexicon, seen.counts[: seen.lexicon.size]
     if limits.fixed is None:
         candidates = np.flatnonzero(counts >= limits.min_count).astype(np.uint32)
     else:
@@ -113,6 +129,13 @@ def encode_corpus(
     encoder = Encoder(tokenizer, corpus.keep_empty)
     with stage("Reading", corpus.size) as advance:
         pieces = list(encoder.pieces(corpus.blocks(advance), threads))
+    return joined(encoder, pieces, corpus, limits, threads)
+
+
+def joined(
+    encoder: Encoder, pieces: list[Piece], corpus: AnyCorpus, limits: VocabularyLimits, threads: int
+) -> tuple[U32, Vocabulary, I64]:
+    """The second half of `encode_corpus`. Empties `pieces`."""
     vocab, counts = encoder.settle(limits)
     require_text(corpus, counts.sum())
     return renumber(pieces, threads), vocab, counts

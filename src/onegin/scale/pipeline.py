@@ -1,0 +1,72 @@
+"""The stages of training in shards, in their order. Each one's input goes when it is done."""
+
+import dataclasses
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from onegin.arrays import I64
+from onegin.estimate.recipe import Recipe
+from onegin.scale import estimates, shards, slices, spill, words
+from onegin.scale.budget import bytes_for_window
+from onegin.scale.plan import MAX_WINDOWS, Plan
+from onegin.scale.runners import Runner
+
+# A shard of this many tokens sorts mostly in cache. But every shard reads a piece from every
+# other, so shards grow, as far as memory allows, once there would be more than this many.
+SHARD_TOKENS = 1 << 19
+SHARDS = 128
+
+
+def train_in_shards(
+    folder: Path,
+    recipe: Recipe,
+    runner: Runner,
+    encoded: Sequence[words.Encoded],
+    outputs: Sequence[tuple[str, str]],
+) -> None:
+    """From the parts' ids to a model in each (path, format) of `outputs`."""
+    budget = runner.budget
+    fitting = min(budget.share * 3 // 4 // bytes_for_window(recipe.order), MAX_WINDOWS)
+    shard_tokens = min(max(sum(part.tokens for part in encoded) // SHARDS, SHARD_TOKENS), fitting)
+    settle = partial(words.settle_vocabulary, folder, recipe, budget, shard_tokens)
+    [bounds] = runner.map("Sorting words", settle, [[part.numberings for part in encoded]])
+    plan = Plan(folder, recipe.order, recipe.method, recipe.cutoffs, budget, bounds)
+
+    memory, statistics = _count(plan, runner, encoded, shard_tokens) if plan.order > 1 else ([], [])
+    [fitted] = runner.map("Fitting", partial(estimates.fit, plan, recipe), [statistics])
+    plan = dataclasses.replace(plan, method=fitted.method)
+    sent = runner.map("Estimating", partial(estimates.estimate_shard, plan), plan.shards, memory)
+    spill.discard(folder, "counts")
+
+    largest = np.maximum(np.sum(sent, axis=0), np.diff(bounds))
+    plan.require_room(int(largest.argmax()), int(largest.max()))
+    memory = [plan.memory_for(size) for size in largest.tolist()]
+    assemble = partial(slices.assemble, plan, fitted.vocab_size)
+    sizes = np.array(runner.map("Assembling", assemble, plan.shards, memory))
+    spill.discard(folder, "contexts")
+    spill.discard(folder, "ngrams")
+
+    write = partial(slices.write_model, slices.Slices(plan, sizes), recipe, fitted)
+    for output in outputs:
+        runner.map("Writing", write, [output])
+
+
+def _count(
+    plan: Plan, runner: Runner, encoded: Sequence[words.Encoded], shard_tokens: int
+) -> tuple[list[int], list[I64]]:
+    """The memory that each shard needs, and the counts of counts of each order from 2."""
+    stretches = [each for part in encoded for each in part.stretches(8 * shard_tokens)]
+    shuffle = partial(shards.shuffle, plan, 2 * shard_tokens)
+    written = runner.map("Shuffling", shuffle, list(enumerate(stretches)))
+    runs = [run for task in written for run in task]
+    spill.discard(plan.folder, "ids")
+
+    sizes = np.sum([run.sizes for run in runs], axis=0).tolist()
+    memory = [plan.memory_for(size) for size in sizes]
+    count = partial(shards.count_shard, plan, [run.path for run in runs])
+    statistics = runner.map("Counting", count, list(enumerate(sizes)), memory)
+    spill.discard(plan.folder, "windows")
+    return memory, list(np.sum(statistics, axis=0))

@@ -1,0 +1,152 @@
+"""The first stages: text to files of ids, and their vocabularies to one.
+
+Files:
+    ids.P         one part's ids, as the threads that read it numbered them
+    words.P.N     one such numbering's words and counts
+    moves.P.N     where each of those went when the numberings were merged
+    vocabulary    the final id of each merged word; and the vocabulary's counts, text and offsets
+    held-out      the ids to tune on
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from onegin.arrays import I64, U32
+from onegin.errors import InputError
+from onegin.estimate.counting import MAX_COUNT
+from onegin.estimate.recipe import Recipe
+from onegin.output import renamed_on_success
+from onegin.scale import spill
+from onegin.scale.budget import Budget, memory_of_words
+from onegin.scale.parts import Part
+from onegin.text._lexicon import Lexicon
+from onegin.text.encoding import Encoder, Numbering, Piece, choose_vocabulary
+from onegin.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Whole sentences in one part's file of ids."""
+
+    part: int
+    start: int
+    pieces: list[tuple[int, int]]  # each one's numbering and length
+
+    def ids(self, folder: Path) -> Iterator[U32]:
+        """Piece by piece, as the vocabulary numbers them."""
+        final = next(spill.load(folder / "vocabulary"))
+        finals: dict[int, U32] = {}
+        start = self.start
+        with (folder / f"ids.{self.part}").open("rb") as file:
+            for number, length in self.pieces:
+                if number not in finals:
+                    finals[number] = final[next(spill.load(folder / f"moves.{self.part}.{number}"))]
+                yield finals[number].take(spill.read_at(file, 4 * start, length, np.uint32))
+                start += length
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """What was written for one part."""
+
+    part: int
+    pieces: list[tuple[int, int, bool]]  # each one's numbering, length, and if it is `continued`
+    numberings: int
+    stray_markers: int
+
+    @property
+    def tokens(self) -> int:
+        return sum(length for _, length, _ in self.pieces)
+
+    def stretches(self, tokens: int) -> list[Stretch]:
+        stretches: list[Stretch] = []
+        start = 0
+        for number, length, continued in self.pieces:
+            if not stretches or (start - stretches[-1].start >= tokens and not continued):
+                stretches.append(Stretch(self.part, start, []))
+            stretches[-1].pieces.append((number, length))
+            start += length
+        return stretches
+
+
+def encode_part(folder: Path, recipe: Recipe, budget: Budget, task: tuple[int, Part]) -> Encoded:
+    number, part = task
+    encoder = Encoder(recipe.tokenizer, part.corpus.keep_empty)
+    return spill_pieces(folder, budget, number, encoder, encoder.pieces(part.blocks(), threads=1))
+
+
+def spill_pieces(
+    folder: Path, budget: Budget, part: int, encoder: Encoder, pieces: Iterable[Piece]
+) -> Encoded:
+    """Leaves the encoder empty."""
+    numbers: dict[Numbering, int] = {}
+    written = []
+    with renamed_on_success(folder / f"ids.{part}") as file:
+        for piece in pieces:
+            file.write(piece.ids.data)
+            number = numbers.setdefault(piece.numbering, len(numbers))
+            written.append((number, len(piece.ids), piece.continued))
+            _require_room(budget, encoder.numberings)
+    stray_markers = encoder.stray_markers
+    encoder.clear()
+    for numbering, number in numbers.items():
+        lexicon = numbering.lexicon
+        offsets = lexicon.offsets[: lexicon.size + 1]
+        counts = numbering.counts[: lexicon.size]
+        spill.save(folder / f"words.{part}.{number}", lexicon.text[: offsets[-1]], offsets, counts)
+    return Encoded(part, written, len(numbers), stray_markers)
+
+
+def _require_room(budget: Budget, numberings: Sequence[Numbering]) -> None:
+    words = max(numbering.lexicon.size for numbering in numberings)
+    what = f"the vocabulary, of {words:,} different tokens so far"
+    budget.require(memory_of_words(numberings), what, ", or use a subword tokenizer")
+
+
+def settle_vocabulary(
+    folder: Path, recipe: Recipe, budget: Budget, shard_tokens: int, numberings: Sequence[int]
+) -> I64:
+    """Merge each part's numberings. Returns the ids at which the shards are divided."""
+    merged = Numbering()
+    for part, count in enumerate(numberings):
+        for number in range(count):
+            text, offsets, counts = spill.load(folder / f"words.{part}.{number}")
+            moves = merged.absorb(Lexicon(text, offsets, np.zeros(0, np.uint64)), counts)
+            spill.save(folder / f"moves.{part}.{number}", moves)
+            _require_room(budget, [merged])
+    vocab, counts, final = choose_vocabulary(merged, recipe.limits)
+    del merged
+    if counts.max() > MAX_COUNT:
+        raise InputError(
+            f"{vocab[int(counts.argmax())]!r} occurs {counts.max():,} times, and a count can be "
+            f"at most {MAX_COUNT:,}. Train on parts of the text, and mix the models."
+        )
+    spill.save(folder / "vocabulary", final, counts, vocab._lexicon.text, vocab._lexicon.offsets)
+    if (held_out := recipe.held_out(vocab)) is not None:
+        spill.save(folder / "held-out", held_out)
+    return _shard_bounds(counts, shard_tokens)
+
+
+def _shard_bounds(counts: I64, shard_tokens: int) -> I64:
+    """Runs of ids that occur no more than `shard_tokens` times, or else are a single token."""
+    before = np.append(0, (counts + 1).cumsum())
+    bounds = [0]
+    while bounds[-1] < len(counts):
+        end = int(before.searchsorted(before[bounds[-1]] + shard_tokens, side="right")) - 1
+        bounds.append(max(end, bounds[-1] + 1))
+    return np.array(bounds)
+
+
+def load_vocabulary(folder: Path, size: int | None = None) -> Vocabulary:
+    """Its first `size` tokens."""
+    _, _, text, offsets = spill.load(folder / "vocabulary")
+    offsets = offsets[: None if size is None else size + 1]
+    return Vocabulary(Lexicon(text[: offsets[-1]], offsets))
+
+
+def load_counts(folder: Path) -> I64:
+    _, counts, *_ = spill.load(folder / "vocabulary")
+    return counts
