@@ -5,7 +5,7 @@ from typing import Any
 
 from onegin.errors import OptionError, warn, whole_number
 from onegin.formats import native
-from onegin.formats.arpa_writer import write_arpa
+from onegin.formats.arpa_writer import sections_of, write_arpa
 from onegin.formats.kenlm_binary.writer import write_kenlm
 from onegin.language_model import LanguageModel, Source
 from onegin.output import StrPath, content_suffix, replacing
@@ -64,7 +64,9 @@ class Model(LanguageModel):
                 if format == "kenlm":
                     write_kenlm(self._backend, stream, threads)
                 else:
-                    write_arpa(self._backend.table("be saved as arpa"), stream, threads)
+                    write_arpa(
+                        sections_of(self._backend.table("be saved as arpa")), stream, threads
+                    )
             warn_of_lost_tokenizer(self.tokenizer)
 
     def _description(self) -> dict[str, Any]:

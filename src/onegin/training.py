@@ -13,7 +13,8 @@ from onegin.output import StrPath, check_writable, path_name, refuse_overwriting
 from onegin.parallel import thread_count
 from onegin.progress import shown
 from onegin.scale.budget import Budget, available, checked_memory
-from onegin.scale.training import SLICED_FORMATS, Destination, train_here, train_on_cluster
+from onegin.scale.destination import SLICED_FORMATS, Destination
+from onegin.scale.training import train_here, train_on_cluster
 from onegin.text.corpus import AnyCorpus, Corpus, CorpusLike, as_corpus
 from onegin.text.ids import MAX_ORDER
 from onegin.text.limits import VocabularyLimits, WordList

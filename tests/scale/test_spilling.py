@@ -182,3 +182,11 @@ def test_a_signal_leaves_only_the_old_file(text, tmp_path, stop, program):
         with contextlib.suppress(BrokenPipeError):
             process.stdin.close()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_lmplz_keeps_to_its_budget_with_the_same_file(cli, text, tmp_path):
+    arguments = ["lmplz", "-o", 4, "--text", text, "--verbose_header", "--discount_fallback"]
+    spilled = cli(*arguments, "-S", "80M", "-T", tmp_path)
+    assert spilled.returncode == 0, spilled.stderr
+    assert spilled.stdout == cli(*arguments).stdout
+    assert "largest shard" in cli("lmplz", "-o", 30, "--text", text, "-S", "80M").stderr

@@ -18,6 +18,7 @@ from onegin.kenlm.smoothing import LmplzSmoothing
 from onegin.kenlm.text import byte_lines, training_lines, words_of
 from onegin.output import check_writable, refuse_overwriting
 from onegin.parallel import thread_count
+from onegin.scale.budget import Budget, available
 from onegin.text.ids import MAX_ORDER
 from onegin.text.limits import VocabularyLimits
 from onegin.text.tokenizer import Tokenizer
@@ -125,5 +126,6 @@ def lmplz(
         words = [word for block in blocks for word in words_of(block.text)]
     if text == "-" and sys.stdin is not None and sys.stdin.isatty():
         note("Reading standard input. End it with Ctrl-D, or name a file with --text.")
-    sizes = text_to_arpa(corpus, recipe, words, arpa, verbose_header, thread_count(threads))
+    budget = Budget.of(min(memory, available()), thread_count(threads))
+    sizes = text_to_arpa(corpus, recipe, words, arpa, verbose_header, budget, temp_prefix)
     note(", ".join(counted(size, f"{k}-gram") for k, size in enumerate(sizes, 1)))

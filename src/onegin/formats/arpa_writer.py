@@ -5,7 +5,7 @@ n-gram below the top order, and no empty top order.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,16 @@ Rows = tuple[U32, F32, F32]
 """The ids, probabilities and backoffs of some n-grams of one order."""
 
 
-def write_arpa(table: Table, stream: BinaryIO, threads: int) -> None:
-    sizes = table.sizes
+class Sections(NamedTuple):
+    """A model as a stream of rows, order after order."""
+
+    vocab: Vocabulary
+    sizes: Sequence[int]
+    rows: Iterable[Iterable[Rows]]
+
+
+def sections_of(table: Table) -> Sections:
+    sizes = list(table.sizes)
     while len(sizes) > 2 and not sizes[-1] and not table.levels[len(sizes) - 2].backoff.any():
         sizes.pop()
 
@@ -35,13 +43,11 @@ def write_arpa(table: Table, stream: BinaryIO, threads: int) -> None:
         for span in spans(len(level.word), ROWS):
             yield rows_of(table.levels, order, span), level.prob[span], level.backoff[span]
 
-    write_sections(table.vocab, sizes, map(section, range(1, len(sizes) + 1)), stream, threads)
+    return Sections(table.vocab, sizes, map(section, range(1, len(sizes) + 1)))
 
 
-def write_sections(
-    vocab: Vocabulary, sizes: Sequence[int], sections: Iterable[Iterable[Rows]],
-    stream: BinaryIO, threads: int,
-) -> None:  # fmt: skip
+def write_arpa(model: Sections, stream: BinaryIO, threads: int) -> None:
+    vocab, sizes, sections = model
     require_plain_tokens(vocab, "ARPA")
 
     def lines(rows: Rows) -> tuple[U8, int]:

@@ -1,7 +1,10 @@
 """Estimating the model that lmplz would, and writing it as lmplz does."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +12,11 @@ from onegin.arrays import Mask
 from onegin.estimate.counting import CountLevel, count_ngrams
 from onegin.estimate.estimation import estimate
 from onegin.estimate.recipe import Recipe, shortened
-from onegin.formats.arpa_writer import write_arpa
+from onegin.formats.arpa_writer import Rows, Sections, sections_of, write_arpa
 from onegin.output import replacing
+from onegin.scale.budget import Budget
+from onegin.scale.destination import Destination
+from onegin.scale.training import Trained, train_here
 from onegin.table.table import Table
 from onegin.text._lexicon import Lexicon
 from onegin.text.corpus import Corpus
@@ -21,24 +27,39 @@ from onegin.text.vocabulary import Vocabulary
 
 def text_to_arpa(
     corpus: Corpus, recipe: Recipe, words: Iterable[bytes] | None, arpa: str, header: bool,
-    threads: int,
+    budget: Budget, temp_dir: Path | None,
 ) -> list[int]:  # fmt: skip
     """Returns the number of n-grams of each order. Those with other than these `words` are cut."""
+    name = "stdin" if corpus.files == ("-",) else " ".join(corpus.name.splitlines())
+    write = partial(_write, name if header else None)
     if words is None:
-        table, record = recipe.from_text(corpus, threads)
+        trained = train_here(recipe, corpus, budget, Destination(arpa, "arpa", temp_dir, write))
     else:
-        table, record = _limited(corpus, recipe, words, threads)
-    table.levels[0].prob[BOS_ID] = 0  # so that a literal <s> at a sentence's start costs little
-    with replacing(arpa) as stream:
-        if header:
-            name = "stdin" if corpus.files == ("-",) else " ".join(corpus.name.splitlines())
+        trained = Trained(*_limited(corpus, recipe, words, budget.threads), is_written=False)
+    if not trained.is_written:
+        write(arpa, sections_of(trained.table), trained.record, budget.threads)
+    return trained.table.sizes
+
+
+def _write(
+    text_name: str | None, path: str, model: Sections, record: dict[str, Any], threads: int
+) -> None:
+    orders = iter(model.rows)
+    rows = chain([map(_with_free_start, next(orders))], orders)
+    with replacing(path) as stream:
+        if text_name is not None:
             stream.write(
-                f"# Input file: {name}\n"
+                f"# Input file: {text_name}\n"
                 f"# Token count: {record['tokens'] - record['sentences']}\n"
                 "# Smoothing: Modified Kneser-Ney\n".encode(errors="backslashreplace")
             )
-        write_arpa(table, stream, threads)
-    return table.sizes
+        write_arpa(model._replace(rows=rows), stream, threads)
+
+
+def _with_free_start(unigrams: Rows) -> Rows:
+    """lmplz gives <s> the probability 1, so that a literal one costs little."""
+    ids, prob, backoff = unigrams
+    return ids, np.where(ids[:, 0] == BOS_ID, np.float32(0), prob), backoff
 
 
 def _limited(

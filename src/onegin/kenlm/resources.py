@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from pathlib import Path
 
 from onegin.container_limits import memory_limit
@@ -32,10 +31,6 @@ def temp_folder(prefix: str) -> Path:
 
 
 def _all_memory() -> float:
-    if sys.platform == "win32":
-        import ctypes
+    import psutil
 
-        kibibytes = ctypes.c_ulonglong(1 << 20)
-        ctypes.windll.kernel32.GetPhysicallyInstalledSystemMemory(ctypes.byref(kibibytes))
-        return kibibytes.value * 1024
-    return min(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), memory_limit())
+    return min(psutil.virtual_memory().total, memory_limit())

@@ -44,8 +44,6 @@ class Budget:
 def checked_memory(memory: int | str | None) -> int | None:
     if memory is None:
         return None
-    if isinstance(memory, str) and memory.endswith("%") and memory[:-1].isdecimal():
-        return available() * min(int(memory[:-1]), 100) // 100
     if (total := parse_bytes("memory", memory)) < LEAST:
         raise OptionError(
             f"memory is {total:,} bytes, too little for Python and a vocabulary. "

@@ -11,6 +11,7 @@ from onegin.arrays import I64
 from onegin.estimate.recipe import Recipe
 from onegin.scale import estimates, shards, slices, spill, words
 from onegin.scale.budget import bytes_for_window
+from onegin.scale.destination import Destination
 from onegin.scale.plan import MAX_WINDOWS, Plan
 from onegin.scale.runners import Runner
 
@@ -25,9 +26,9 @@ def train_in_shards(
     recipe: Recipe,
     runner: Runner,
     encoded: Sequence[words.Encoded],
-    outputs: Sequence[tuple[str, str]],
+    outputs: Sequence[Destination],
 ) -> None:
-    """From the parts' ids to a model in each (path, format) of `outputs`."""
+    """From the parts' ids to a model at each of `outputs`."""
     budget = runner.budget
     fitting = min(budget.share * 3 // 4 // bytes_for_window(recipe.order), MAX_WINDOWS)
     shard_tokens = min(max(sum(part.tokens for part in encoded) // SHARDS, SHARD_TOKENS), fitting)

@@ -15,11 +15,11 @@ from onegin.arrays import I64
 from onegin.errors import FileError
 from onegin.estimate.recipe import Recipe
 from onegin.formats import native
-from onegin.formats.arpa_writer import ROWS, Rows, write_sections
-from onegin.output import replacing
+from onegin.formats.arpa_writer import ROWS, Rows, Sections
 from onegin.parallel import spans
 from onegin.scale import spill
 from onegin.scale._shards import segment_places
+from onegin.scale.destination import Destination
 from onegin.scale.estimates import Fitted
 from onegin.scale.plan import Plan
 from onegin.scale.words import load_vocabulary
@@ -112,20 +112,20 @@ class _Joined:
         yield end
 
 
-def write_model(slices: Slices, recipe: Recipe, fitted: Fitted, task: tuple[str, str]) -> None:
-    path, format = task
+def write_model(slices: Slices, recipe: Recipe, fitted: Fitted, to: Destination) -> None:
     try:
-        _write(slices, recipe, fitted, path, format)
+        _write(slices, recipe, fitted, to)
     except FileError as error:
         if not spill.is_disk_full(error.__cause__):
             raise
-        size = byte_size(int(slices.sizes.sum()) * (16 if format == "onegin" else 50))
+        size = byte_size(int(slices.sizes.sum()) * (16 if to.format == "onegin" else 50))
         raise FileError(f"{error} The model takes up to about {size}. Free some space.") from error
 
 
-def _write(slices: Slices, recipe: Recipe, fitted: Fitted, path: str, format: str) -> None:
+def _write(slices: Slices, recipe: Recipe, fitted: Fitted, to: Destination) -> None:
+    path = str(to.path)
     vocab = load_vocabulary(slices.plan.folder, fitted.vocab_size)
-    if format == "onegin":
+    if to.format == "onegin":
         names = ("word", "prob", "backoff", "children")
         levels = [
             SimpleNamespace(**{name: _Joined(slices, order, name) for name in names})
@@ -137,8 +137,7 @@ def _write(slices: Slices, recipe: Recipe, fitted: Fitted, path: str, format: st
     while len(sizes) > 2 and not sizes[-1]:
         sizes = sizes[:-1]
     sections = (_section(slices, order) for order in range(1, len(sizes) + 1))
-    with replacing(path) as stream:
-        write_sections(vocab, sizes, sections, stream, slices.plan.budget.threads)
+    to.write_arpa(path, Sections(vocab, sizes, sections), fitted.record, slices.plan.budget.threads)
 
 
 def _section(slices: Slices, order: int) -> Iterator[Rows]:

@@ -1,9 +1,8 @@
 """Training within a budget: in memory while the text fits, and otherwise in shards."""
 
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -14,36 +13,13 @@ from onegin.estimate.counting import MAX_TOKENS
 from onegin.estimate.recipe import Recipe
 from onegin.formats import native
 from onegin.formats.container import map_file, read_container
-from onegin.output import COMPRESSIONS, move_into_place, true_file
+from onegin.output import move_into_place
 from onegin.progress import stage
 from onegin.scale.budget import Budget, bytes_in_memory, memory_of_words
+from onegin.scale.destination import SLICED_FORMATS, Destination
 from onegin.table.table import Table
 from onegin.text.corpus import AnyCorpus
 from onegin.text.encoding import Encoder, Piece, require_text, warn_of_stray_markers
-
-SLICED_FORMATS = ("onegin", "arpa")
-
-
-@dataclass(frozen=True)
-class Destination:
-    path: str | None
-    format: str
-    temp_dir: str | None
-
-    @property
-    def file(self) -> Path | None:
-        """None for no output, and for a pipe or a device."""
-        return None if self.path is None else true_file(self.path)
-
-    @property
-    def can_map(self) -> bool:
-        compressed = Path(self.path or "").suffix.lower() in COMPRESSIONS
-        return self.format == "onegin" and self.file is not None and not compressed
-
-    @property
-    def scratch(self) -> str | Path:
-        # The system's temporary folder is often small, or is itself memory.
-        return self.temp_dir or (self.file.parent if self.file else tempfile.gettempdir())
 
 
 @dataclass(frozen=True)
@@ -71,9 +47,9 @@ def train_here(recipe: Recipe, corpus: AnyCorpus, budget: Budget, to: Destinatio
         reading.close()
         warn_of_stray_markers(encoded.stray_markers)
         require_text(corpus, encoded.tokens)
-        outputs = _outputs(to.path, to, folder)
+        outputs = _outputs(to, folder)
         pipeline.train_in_shards(folder, recipe, runners.Threads(budget), [encoded], outputs)
-        return _mapped(outputs[-1][0], to.format in SLICED_FORMATS)
+        return _mapped(outputs[-1], to.format in SLICED_FORMATS)
 
 
 def _all_fit(
@@ -116,19 +92,20 @@ def train_on_cluster(
         encoded = runner.map("Reading", encode, tasks)
         warn_of_stray_markers(sum(part.stray_markers for part in encoded))
         require_text(corpus, sum(part.tokens for part in encoded))
-        outputs = _outputs(str(staged) if staged else None, to, folder)
+        outputs = _outputs(replace(to, path=str(staged)) if staged else to, folder)
         pipeline.train_in_shards(folder, recipe, runner, encoded, outputs)
         if staged and to.file:
             move_into_place(staged, to.file)
-        return _mapped(str(to.file) if to.can_map else outputs[-1][0], True)
+        return _mapped(to if to.can_map else outputs[-1], True)
 
 
-def _outputs(path: str | None, to: Destination, folder: Path) -> Sequence[tuple[str, str]]:
-    """What to write, as paths and formats. The last can be mapped."""
-    asked = [(path, to.format)] if path and to.format in SLICED_FORMATS else []
-    return asked if to.can_map else [*asked, (str(folder / "model"), "onegin")]
+def _outputs(to: Destination, folder: Path) -> list[Destination]:
+    """What to write. The last can be mapped."""
+    asked = [to] if to.path and to.format in SLICED_FORMATS else []
+    return asked if to.can_map else [*asked, Destination(str(folder / "model"), "onegin", None)]
 
 
-def _mapped(path: str, is_written: bool) -> Trained:
+def _mapped(native_file: Destination, is_written: bool) -> Trained:
+    path = str(native_file.path)
     stored = read_container(path, map_file(path))
     return Trained(native.read_table(stored), stored.settings["training"], is_written)

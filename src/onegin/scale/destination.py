@@ -1,0 +1,40 @@
+"""Where a model that is being trained goes, and where its temporary files do."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from onegin.formats.arpa_writer import Sections, write_arpa
+from onegin.output import COMPRESSIONS, replacing, true_file
+
+SLICED_FORMATS = ("onegin", "arpa")  # those that can be written a slice at a time
+
+
+def plain_arpa(path: str, model: Sections, record: dict[str, Any], threads: int) -> None:
+    with replacing(path) as stream:
+        write_arpa(model, stream, threads)
+
+
+@dataclass(frozen=True)
+class Destination:
+    path: str | None
+    format: str
+    temp_dir: str | Path | None
+    write_arpa: Callable[[str, Sections, dict[str, Any], int], None] = plain_arpa
+
+    @property
+    def file(self) -> Path | None:
+        """None for no output, and for a pipe or a device."""
+        return None if self.path is None else true_file(self.path)
+
+    @property
+    def can_map(self) -> bool:
+        compressed = Path(self.path or "").suffix.lower() in COMPRESSIONS
+        return self.format == "onegin" and self.file is not None and not compressed
+
+    @property
+    def scratch(self) -> str | Path:
+        # The system's temporary folder is often small, or is itself memory.
+        return self.temp_dir or (self.file.parent if self.file else tempfile.gettempdir())
