@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from benchmarks.jobs import estimators, generation, growth, kenlm_files, scoring, teaching, training
+from benchmarks.jobs import (
+    estimators,
+    generation,
+    growth,
+    kenlm_files,
+    scale,
+    scoring,
+    teaching,
+    training,
+)
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
 
@@ -13,5 +22,6 @@ GROUPS: dict[str, list[Callable[[Workspace], list[Row]]]] = {
     "generation": [generation.generate, generation.predict],
     "estimators": [estimators.smoothing, estimators.words],
     "growth": [growth.linear, growth.repeats],
+    "scale": [scale.budget, scale.tenfold],
     "teaching": [teaching.nltk],
 }

@@ -67,7 +67,7 @@ def _sample(text: Path, path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
         while left > 0:
             lines = model.generate_many(10_000, seed=left, max_tokens=1000)
-            left -= sum(line.count(" ") + 2 for line in lines)
+            left -= sum(line.count(" ") + 1 for line in lines)
             file.write("\n".join(lines) + "\n")
 
 

@@ -58,7 +58,11 @@ def shell(line):
         ("train text -o - --json", 2, "cannot share"),
         ("train text -o ./text", 2, "both an input and the output"),
         ("train text --vocab latin -o latin", 2, "both an input and the output"),
-        ("train text --tune latin -o latin", 2, "both an input and the output"),
+        (
+            "train text --smoothing jelinek-mercer --tune latin -o latin",
+            2,
+            "both an input and the output",
+        ),
         ("train text", 2, "--output"),
         ("trian", 2, "Did you mean 'train'? See"),
         ("eval absent text", 1, "absent: cannot read"),
