@@ -83,6 +83,26 @@ cdef inline void narrow(Search* searches, int count) noexcept nogil:
             left += search.size > 1
 
 
+cdef inline bint narrow_one(Search* search) noexcept nogil:
+    """Whether it finds its word. With no other search to wait on, it prefetches both ways."""
+    cdef const uint32_t* at = search.at
+    cdef uint32_t half, size = search.size
+    while size > 1:
+        half = size >> 1
+        size -= half
+        prefetch(at + (size >> 1))
+        prefetch(at + half + (size >> 1))
+        at += half * (at[half] <= search.word)
+    search.at = at
+    return at[0] == search.word
+
+
+cdef inline void prefetch_node(const Level* level, uint64_t node) noexcept nogil:
+    prefetch(level.prob + node)
+    prefetch(level.backoff + node)
+    prefetch(level.children + node * level.offset_size)
+
+
 cdef inline void owe(
     Window* w, const float* backoff, int place, int length, bint owed
 ) noexcept nogil:
@@ -214,17 +234,26 @@ cdef class Trie(Scorer):
         """A link's place is its n-gram's in the table, or -1."""
         cdef const Level* level = self.levels
         cdef Step step = Step(0, 1, 0)
+        cdef Search searches[MAX_ORDER]
+        cdef Range within
         cdef uint64_t node
         cdef int i
         word = word if word < level.size else UNK
         cdef const float* prob = level.prob + word
         out[0] = Link(word, 0, word)
+        prefetch_node(level, word)
         for i in range(length):
             out[i + 1] = Link(state[i].word, 0, <uint64_t>-1)
+            searches[i].size = 0
             if state[i].place < level[i].size:
-                node = search(level + i + 1, continuations(level + i, state[i].place), word)
-                if node < level[i + 1].size:
-                    out[i + 1].place, prob, step.matched = node, level[i + 1].prob + node, i + 2
+                begin_search(&searches[i], level + i, state[i].place, word, word)
+        for i in range(length):
+            if searches[i].size and narrow_one(&searches[i]):
+                node = out[i + 1].place = searches[i].at - level[i + 1].word
+                prob, step.matched = level[i + 1].prob + node, i + 2
+                prefetch_node(level + i + 1, node)
+            elif self.has_suffixes:
+                break
         step.score = prob[0]
         for i in range(step.matched - 1, length):
             step.score += state[i].backoff
@@ -232,7 +261,9 @@ cdef class Trie(Scorer):
             node = out[i].place
             if node < level[i].size:
                 out[i].backoff = level[i].backoff[node]
-                if out[i].backoff != 0 or continuations(level + i, node).size:
+                within = continuations(level + i, node)
+                prefetch(level[i + 1].word + within.start + (within.size >> 1))
+                if within.size or out[i].backoff != 0:
                     step.length = i + 1
         return step
 
