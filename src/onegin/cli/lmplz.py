@@ -86,7 +86,7 @@ def _refuse(ctx: click.Context, param: click.Parameter, value: object) -> None:
     metavar="[0|1]", help="0 gives all the unigrams' spare probability to <unk>, as SRILM does.",
 )  # fmt: skip
 @click.option(
-    "--vocab_pad", type=click.IntRange(0, 2**64), default=0, metavar="N",
+    "--vocab_pad", type=click.IntRange(0), default=0, metavar="N",
     help="Share that probability as if the vocabulary had at least N words.",
 )  # fmt: skip
 @click.option("--verbose_header", is_flag=True, help="Open the file with three comments.")
