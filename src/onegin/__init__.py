@@ -17,6 +17,7 @@ _HOMES = {
     "Completion": "query.completion",
     "Corpus": "text.corpus",
     "Evaluation": "query.evaluation",
+    "FilterReport": "filtering.selection",
     "LanguageModel": "language_model",
     "Model": "model",
     "OneginError": "errors",
@@ -24,6 +25,7 @@ _HOMES = {
     "Prediction": "query.prediction",
     "TokenScore": "query.explanation",
     "Tokenizer": "text.tokenizer",
+    "filter_documents": "filtering.documents",
     "load": "loading",
     "read": "text.corpus",
     "train": "training",
@@ -32,6 +34,8 @@ _HOMES = {
 if TYPE_CHECKING:
     from onegin.errors import OneginError as OneginError
     from onegin.errors import OneginWarning as OneginWarning
+    from onegin.filtering.documents import filter_documents as filter_documents
+    from onegin.filtering.selection import FilterReport as FilterReport
     from onegin.language_model import LanguageModel as LanguageModel
     from onegin.loading import load as load
     from onegin.model import Model as Model

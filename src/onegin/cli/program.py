@@ -28,6 +28,7 @@ COMMANDS = {
     "predict": "writing",
     "complete": "writing",
     "explain": "explaining",
+    "filter": "filtering",
     "info": "files",
     "convert": "files",
     "lmplz": "lmplz",

@@ -56,7 +56,7 @@ class Corpus:
         source = source_name(path)
         with open_bytes(path, on_read) as stream:
             if is_parquet(stream):
-                with open_parquet(path, stream, self.field, on_read) as file:
+                with open_parquet(path, source, stream, self.field, on_read) as file:
                     for records in file.records(self.errors):
                         yield record_block(records, source, self.split, self.errors)
                 return

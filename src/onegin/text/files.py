@@ -65,12 +65,12 @@ def size_on_disk(path: str) -> int | None:
 
 @contextmanager
 def open_bytes(
-    path: str | os.PathLike[str], on_read: OnRead | None = None
+    path: str | os.PathLike[str], on_read: OnRead | None = None, source: str | None = None
 ) -> Iterator[io.BufferedReader]:
     """The decompressed content of a file, a pipe or "-". `read1` gives what has arrived."""
     from xopen import xopen
 
-    name = source_name(path)
+    name = source or source_name(path)
     with ExitStack() as stack:
         if os.fspath(path) != STANDARD_INPUT:
             with file_errors(name, "read"):

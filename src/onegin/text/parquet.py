@@ -10,7 +10,7 @@ from typing import Any
 
 from onegin.errors import InputError, OneginError, file_errors, import_extra
 from onegin.text import lines
-from onegin.text.files import OnRead, size_on_disk, source_name
+from onegin.text.files import OnRead, size_on_disk
 from onegin.text.records import Record, listing
 
 # The magic number, and the first byte of the Thrift structure that always follows it.
@@ -29,6 +29,7 @@ class ParquetFile:
     def __init__(self, file: Any, source: str, field: str | None, on_read: OnRead | None) -> None:
         self.source = source
         self.schema = file.schema_arrow
+        self.rows = file.metadata.num_rows
         self.field = _text_column(self.schema, source, field)
         self._file = file
         self._on_read = on_read
@@ -72,11 +73,10 @@ class ParquetFile:
 
 @contextmanager
 def open_parquet(
-    path: str, stream: io.BufferedReader, field: str | None, on_read: OnRead | None
+    path: str, source: str, stream: io.BufferedReader, field: str | None, on_read: OnRead | None
 ) -> Iterator[ParquetFile]:
     """`stream` is the content of `path`, from `open_bytes`."""
     parquet = import_extra("pyarrow.parquet", "parquet")
-    source = source_name(path)
     with ExitStack() as stack:
         file: Any = None
         if size_on_disk(path):

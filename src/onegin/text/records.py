@@ -26,6 +26,10 @@ _BARE_QUOTE = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+"[^\t]')
 _parse_json = json.JSONDecoder(strict=False).decode
 
 
+class RowError(InputError):
+    """A row that is malformed, in a table that can still be read."""
+
+
 class Record(NamedTuple):
     line: int
     fields: dict[str, Any]
@@ -191,7 +195,7 @@ def table_row(line: str, lines: Lines, delimiter: str, width: int) -> list[str] 
     if not any(map(str.strip, cells)) and len(cells) != width:
         return None
     if any(map(str.strip, cells[width:])):
-        raise InputError(
+        raise RowError(
             f"{lines.source}, line {start}: this row has {len(cells)} cells, but the header "
             f"has {width}. Put double quotes around text that holds {delimiter!r}."
         )
@@ -223,7 +227,7 @@ def _cells(line: str, lines: Lines, delimiter: str) -> list[str]:
     try:
         return next(csv.reader(ended, strict=True, **_dialect(delimiter)))
     except csv.Error as error:
-        raise InputError(
+        raise RowError(
             f"{lines.source}, line {start}: a quoted cell is not closed properly. A cell that "
             'starts with " must end with one, and any inside it must be doubled.'
         ) from error

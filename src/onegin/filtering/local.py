@@ -1,0 +1,85 @@
+"""Filtering on this machine: all the files as one stream of batches, on every core."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from onegin.errors import InputTypeError
+from onegin.filtering import stages
+from onegin.filtering.batch import Batch
+from onegin.filtering.selection import Cut
+from onegin.filtering.sources import file_batches, plain_batches
+from onegin.filtering.stages import Job, Tally
+from onegin.filtering.writing import check_layout, open_writer
+from onegin.output import replacing
+from onegin.progress import stage
+from onegin.text.block import Block
+from onegin.text.corpus import AnyCorpus, Corpus
+from onegin.text.files import open_bytes, size_on_disk, source_name
+from onegin.text.iterables import IterableCorpus
+from onegin.text.lines import BLOCK_BYTES
+
+
+def filter_here(job: Job, corpus: AnyCorpus, temp_dir: str | None) -> tuple[Tally, Cut | None]:
+    tally, cut = Tally(), None
+    with ExitStack() as stack:
+        if job.limits.keep is None:
+            measured = stages.scored(job, _batches(job, corpus, {}, "Filtering"), tally)
+        else:
+            folder = stack.enter_context(stages.scratch_folder(temp_dir))
+            scores, copies = str(folder / "scores"), _copy_streams(corpus, folder)
+            first_pass = stages.scored(job, _batches(job, corpus, copies, "Scoring"), tally)
+            stages.store_scores(first_pass, scores)
+            (cut,) = stages.find_cuts(job.limits, [scores])
+            measured = stages.with_stored_scores(_batches(job, corpus, copies, "Writing"), scores)
+        with open_writer(job.output, job.output) as writer:
+            stages.write_kept(job, measured, cut, writer, tally)
+            tally.require_good_records()
+    return tally, cut
+
+
+def _batches(job: Job, corpus: AnyCorpus, copies: dict[int, str], title: str) -> Iterator[Batch]:
+    with stage(title, corpus.size) as advance:
+        if not isinstance(corpus, Corpus):
+            blocks = _stored_blocks(copies[0]) if copies else _string_blocks(corpus)
+            yield from plain_batches(blocks, job.options)
+            return
+        first = None
+        for index, path in enumerate(corpus.files):
+            source = source_name(path)
+            for batch in file_batches(copies.get(index, path), source, job.options, advance):
+                # The writer checks this too, but with `keep` only after all the scoring.
+                check_layout(batch.layout, first, job.output)
+                first = first or batch.layout
+                yield batch
+
+
+def _copy_streams(corpus: AnyCorpus, folder: Path) -> dict[int, str]:
+    """Copies of what can be read only once, by their place among the files."""
+    if not isinstance(corpus, Corpus):
+        with replacing(folder / "strings") as copy:
+            copy.writelines(block.text for block in _string_blocks(corpus))
+        return {0: str(folder / "strings")}
+    copies = {}
+    for index, path in enumerate(corpus.files):
+        if size_on_disk(path) is None:
+            copies[index] = str(folder / f"input-{index}")
+            with open_bytes(path) as stream, replacing(copies[index]) as copy:
+                shutil.copyfileobj(stream, copy)
+    return copies
+
+
+def _string_blocks(corpus: IterableCorpus) -> Iterator[Block]:
+    for block in corpus.blocks():
+        if block.tokenized or block.source:
+            raise InputTypeError(
+                "each document in an iterable must be a string. For files, use onegin.read(*paths)."
+            )
+        yield block
+
+
+def _stored_blocks(path: str) -> Iterator[Block]:
+    with Path(path).open("rb") as file:
+        while text := file.read(BLOCK_BYTES) + file.readline():
+            yield Block(text)

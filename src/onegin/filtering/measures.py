@@ -1,0 +1,83 @@
+"""Each document's perplexity and OOV rate."""
+
+import codecs
+from collections import Counter
+
+import numpy as np
+
+from onegin.arrays import F64
+from onegin.errors import warn
+from onegin.language_model import LanguageModel
+from onegin.query.evaluation import perplexity
+from onegin.query.hints import check_unknown, hint_at_smoothing
+from onegin.query.scoring import score_block
+from onegin.text._lines import has_bom
+from onegin.text.block import Block
+from onegin.text.documents import sentence_lines
+from onegin.text.encoding import warn_of_stray_markers
+from onegin.text.ids import BOS_ID, EOS_ID, OOV_ID, START_ID
+
+Totals = Counter[str]
+"""Counts of words, unknown words, stray markers and impossible documents, for the warnings."""
+
+
+def measure(model: LanguageModel, texts: list[str], split: str) -> tuple[F64, Totals]:
+    """A row for each text: its perplexity and OOV rate, which are NaN if it has no word.
+
+    By CCNet's rule, each line, even a blank one, is a sentence, and the perplexity is
+    10 ** (-sum(scores) / sum(words + 1)).
+    """
+    if not texts:
+        return np.zeros((0, 2)), Counter()
+    block = _document_block(texts, split)
+    scored = score_block(model._backend, model._encoder, block)
+    starts = np.asarray(block.documents)
+    log10_prob, tokens, words, oov = (
+        np.add.reduceat(each, starts)
+        for each in (scored.log10_prob, scored.tokens, scored.words, scored.oov)
+    )
+    with np.errstate(over="ignore", invalid="ignore"):
+        values = np.column_stack([10.0 ** (-log10_prob / tokens), oov / words])
+    values[words == 0] = np.nan
+    return values, Counter(
+        words=int(words.sum()),
+        unknown=int(oov.sum()),
+        stray=scored.stray_markers,
+        impossible=int(np.isneginf(log10_prob[words > 0]).sum()),
+    )
+
+
+def _document_block(texts: list[str], split: str) -> Block:
+    if split != "lines":
+        texts = [sentence_lines(text, split)[:-1] for text in texts]
+    encoded = [*map(str.encode, texts), b""]
+    text = b"\n".join(encoded)
+    # A document starts at the first line that ends at or after its own first byte.
+    ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(texts) - 1) + 1)
+    line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    documents = [0, *np.searchsorted(line_ends, ends).tolist()]
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b" ")
+    if has_bom(text):
+        text = (b"\n" + text).replace(b"\n" + codecs.BOM_UTF8, b"\n")[1:]
+    return Block(text, documents=documents)
+
+
+def warn_of_totals(totals: Totals) -> None:
+    warn_of_stray_markers(totals["stray"])
+    check_unknown(totals["unknown"], totals["words"])
+    if totals["impossible"]:
+        hint_at_smoothing()
+
+
+def warn_of_learned_unk(model: LanguageModel) -> None:
+    """Files from other toolkits do not say how they were trained, so the model itself is asked."""
+    ids = np.array([START_ID, OOV_ID, BOS_ID, *[OOV_ID] * 10, EOS_ID], np.uint32)
+    scores, matched = model._backend.score_block(ids)
+    # If it was never seen, <unk> is in no longer n-gram, and gets at most an even share.
+    if matched.max() > 1 or 10.0 ** scores[1] > 2 / len(model.vocab):
+        warn(
+            "this model has learned <unk>, so it would keep gibberish: ten unknown words have a "
+            f"perplexity of only {perplexity(float(scores[3:].sum()), 11):,.1f}. "
+            "Add a limit such as --max-oov 0.2."
+        )

@@ -1,0 +1,40 @@
+"""Plain text, where each line is a document."""
+
+from itertools import compress
+
+import orjson
+
+from onegin.arrays import F64, Mask
+from onegin.errors import InputError
+from onegin.filtering.batch import INVALID, Batch, Layout, Options
+from onegin.filtering.json_lines import with_fields
+from onegin.text.block import Block
+
+
+class PlainBatch(Batch):
+    def __init__(self, block: Block, layout: Layout, options: Options) -> None:
+        super().__init__(layout, options)
+        self._block = block
+        self._texts: list[str] = []
+
+    def parse(self) -> list[str]:
+        self._texts = self._block.text.decode().split("\n")[:-1]
+        if self.options.skip_bad and INVALID in self._block.text:
+            numbered = enumerate(self._texts, int(self._block.lines))
+            self._texts = [text for line, text in numbered if self._is_good(text, line)]
+        return self._texts
+
+    def _is_good(self, text: str, line: int) -> bool:
+        try:
+            self.check_decoded(text.encode(), line)
+        except InputError as error:
+            self.reject(error)
+            return False
+        return True
+
+    def written(self, kept: Mask, values: tuple[F64, F64]) -> bytes:
+        texts = compress(self._texts, kept.tolist())
+        if not self.options.lines_as_json:
+            return "\n".join([*texts, ""]).encode()
+        objects = [b'{"text": %b}' % orjson.dumps(text) for text in texts]
+        return with_fields(objects, self.options.added, values)

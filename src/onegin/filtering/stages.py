@@ -1,0 +1,122 @@
+"""The steps of filtering, from files to files. One machine and a cluster run the same ones."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from onegin.arrays import F64
+from onegin.errors import InputError, file_errors
+from onegin.filtering.batch import Batch, Options
+from onegin.filtering.measures import Totals, measure
+from onegin.filtering.selection import Cut, Limits, best_fraction
+from onegin.filtering.writing import Writer
+from onegin.language_model import LanguageModel
+from onegin.output import replacing
+from onegin.parallel import in_order, thread_count
+
+_ROW_BYTES = 16
+Measured = Iterator[tuple[Batch, F64]]
+"""Batches, with a row of perplexity and OOV rate for each good record."""
+
+
+@dataclass(frozen=True)
+class Job:
+    model: LanguageModel
+    options: Options
+    limits: Limits
+    output: str
+    threads: int | None
+
+
+@dataclass
+class Tally:
+    """What some of the work found. Those of several parts add up."""
+
+    counts: Counter[str] = field(default_factory=Counter)  # by FilterReport's names
+    totals: Totals = field(default_factory=Counter)
+    first_bad: str | None = None
+    first_replaced: str | None = None  # the first file that already had an added field
+
+    def add(self, later: "Tally") -> None:
+        self.counts.update(later.counts)
+        self.totals.update(later.totals)
+        self.first_bad = self.first_bad or later.first_bad
+        self.first_replaced = self.first_replaced or later.first_replaced
+
+    def require_good_records(self) -> None:
+        """If every record is bad, the fault is in the options, and skipping would hide it."""
+        if self.first_bad and not self.counts["documents"]:
+            raise InputError(f"every record is bad. The first: {self.first_bad}")
+
+
+@contextmanager
+def scratch_folder(parent: str | None) -> Iterator[Path]:
+    with file_errors(parent or tempfile.gettempdir(), "write"):
+        folder = tempfile.TemporaryDirectory("", ".onegin-", parent, ignore_cleanup_errors=True)
+    with folder as name:
+        yield Path(name).absolute()
+
+
+def scored(job: Job, batches: Iterable[Batch], tally: Tally) -> Measured:
+    def score(batch: Batch) -> tuple[Batch, F64, Totals]:
+        return batch, *measure(job.model, batch.parse(), job.options.split)
+
+    for batch, values, totals in in_order(score, batches, thread_count(job.threads)):
+        tally.totals.update(totals)
+        yield batch, values
+
+
+def store_scores(measured: Measured, path: str) -> None:
+    """The best fraction is known only at the end, so its scores wait on disk for a second pass."""
+    with replacing(path) as file:
+        for _, values in measured:
+            file.write(values.tobytes())
+
+
+def find_cuts(limits: Limits, score_files: Sequence[str]) -> list[Cut]:
+    parts = []
+    for path in score_files:
+        candidates = [np.zeros(0)]
+        with file_errors(path, "read"), Path(path).open("rb") as file:
+            while len(values := _rows(file.read(_ROW_BYTES << 16))):
+                candidates.append(values[limits.within(values)[0], 0])
+        parts.append(np.concatenate(candidates))
+    return best_fraction(parts, limits.keep or 0.0)
+
+
+def with_stored_scores(batches: Iterable[Batch], path: str) -> Measured:
+    with file_errors(path, "read"), Path(path).open("rb") as file:
+        for batch in batches:
+            count = len(batch.parse())
+            if len(values := _rows(file.read(_ROW_BYTES * count))) < count:
+                break
+            yield batch, values
+        else:
+            if not file.read(1):
+                return
+    raise InputError(
+        "the input changed while it was being filtered. Try again once it is complete."
+    )
+
+
+def _rows(stored: bytes) -> F64:
+    return np.frombuffer(stored).reshape(-1, 2)
+
+
+def write_kept(job: Job, measured: Measured, cut: Cut | None, writer: Writer, tally: Tally) -> None:
+    # A copy, because taking ties uses it up, and a cluster may run a task twice.
+    cut = cut and Cut(cut.perplexity, cut.ties)
+    for batch, values in measured:
+        kept, counts = job.limits.within(values)
+        if cut:
+            candidates, kept = kept, cut.take(values[:, 0], kept)
+            counts["outside_keep"] = int(np.count_nonzero(candidates & ~kept))
+        writer.write(batch.layout, batch.written(kept, (values[kept, 0], values[kept, 1])))
+        counts.update(documents=len(kept), kept=int(np.count_nonzero(kept)), bad=len(batch.bad))
+        replaced = batch.layout.source if batch.replaces else None
+        tally.add(Tally(counts, Counter(), next(iter(batch.bad), None), replaced))
