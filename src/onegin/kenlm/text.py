@@ -18,7 +18,7 @@ from onegin.text.recognize import check_is_not_arpa
 _MARKER = re.compile(rb"<(?<![^\s\0]<)(?:/?s|unk)>(?![^\s\0])")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ByteLines(Corpus):
     """Every line is a sentence, even a blank one. Blocks need not be valid UTF-8."""
 
@@ -34,7 +34,7 @@ class ByteLines(Corpus):
                     yield block if self.decoded else _as_stored(block)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TrainingLines(ByteLines):
     """The same, without markers, which lmplz either refuses or skips."""
 
@@ -42,7 +42,7 @@ class TrainingLines(ByteLines):
 
     def blocks(self, on_read: OnRead | None = None) -> Iterator[Block]:
         skipped = 0
-        for block in ByteLines.blocks(self, on_read):
+        for block in super().blocks(on_read):
             if found := _MARKER.search(block.text):
                 if not self.skip_markers:
                     line = block.lines + block.text.count(b"\n", 0, found.start())
