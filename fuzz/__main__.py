@@ -5,16 +5,27 @@ import tempfile
 from pathlib import Path
 
 import atheris
+import numpy as np
 
 # The kernels report their own coverage, and the Python around the readers is added to it.
 with atheris.instrument_imports(include=["onegin.formats", "onegin.table", "onegin.loading"]):
+    import onegin.formats.kenlm_binary.trie
     import onegin.loading  # noqa: F401
 
 from benchmarks.peers import kenlm_folder
 from fuzz.seeds import write_kenlm_seeds, write_seeds
 from fuzz.target import survive
+from onegin.formats import container
 
-LIMITS = ["-max_len=8192", "-timeout=20", "-malloc_limit_mb=256", "-print_final_stats=1"]
+LIMITS = ["-max_len=8192", "-timeout=20", "-malloc_limit_mb=64"]
+REPORTS = ["-detect_leaks=0", "-print_final_stats=1", "-print_funcs=0"]
+
+
+def move_models_to_the_heap() -> None:
+    """AddressSanitizer guards the ends of allocations, but not those of arrays in a mapping."""
+    view = container._view
+    container.map_file = lambda path: np.fromfile(path, np.uint8)
+    container._view = lambda body, entry: view(body, entry).copy()
 
 
 def main(format: str, *options: str) -> None:
@@ -26,8 +37,10 @@ def main(format: str, *options: str) -> None:
         write_kenlm_seeds(scratch, kenlm_folder() / "bin" / "build_binary")
     for seed in scratch.glob(f"*.{format}"):
         seed.replace(corpus / seed.name)
+    move_models_to_the_heap()
     atheris.Setup(
-        [sys.argv[0], str(corpus), *LIMITS, *options], lambda content: survive(content, scratch)
+        [sys.argv[0], str(corpus), *LIMITS, *REPORTS, *options],
+        lambda content: survive(content, scratch),
     )
     atheris.Fuzz()
 
