@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from benchmarks.jobs import (
     estimators,
+    filtering,
     generation,
     growth,
     kenlm_files,
@@ -21,6 +22,7 @@ GROUPS: dict[str, list[Callable[[Workspace], list[Row]]]] = {
     "scoring": [scoring.perplexity, scoring.score_loop, scoring.opening],
     "kenlm-files": [kenlm_files.probing_file],
     "kenlm-module": [kenlm_module.base_score],
+    "filtering": [filtering.json_lines],
     "generation": [generation.generate, generation.predict],
     "estimators": [estimators.smoothing, estimators.words],
     "growth": [growth.linear, growth.repeats],

@@ -1,0 +1,66 @@
+"""Filtering JSON Lines, against the Python loop over KenLM that pipelines use."""
+
+import json
+import math
+import sys
+from functools import partial
+
+from benchmarks import commands as run
+from benchmarks.agreement import close, same
+from benchmarks.corpus import read_lines
+from benchmarks.measure import in_turn, process
+from benchmarks.results import Row
+from benchmarks.workspace import Workspace
+
+COPIES = 5  # The test text has 2M tokens.
+# The peer only scores: it counts no unknown words, and writes no document.
+LOOP = """
+import json, math, sys
+import kenlm
+
+model = kenlm.Model(sys.argv[1])
+documents = total = 0
+with open(sys.argv[2], encoding="utf-8") as records:
+    for record in records:
+        score = length = 0
+        for line in json.loads(record)["text"].split("\\n"):
+            score += model.score(line)
+            length += len(line.split()) + 1
+        documents += 1
+        total += math.log10(10 ** (-score / length))
+print(documents, total)
+"""
+
+
+def json_lines(space: Workspace) -> list[Row]:
+    model, probing = space.model, space.kenlm_model
+    probing.read_bytes()  # Onegin's model was just written, so it is in the page cache too.
+    output, rows = space.scratch / "scored.jsonl", []
+    for size in (20, 1):
+        records = space.text(f"records-{size}.jsonl", partial(_records, space, size))
+        arguments = ("filter", model, records, "--field", "text", "-o", output)
+        ours, theirs = in_turn(
+            space.runs,
+            partial(run.onegin, *arguments, writes=output),
+            partial(process, sys.executable, "-c", LOOP, probing, records),
+        )
+        with output.open(encoding="utf-8") as scored:
+            logs = [math.log10(json.loads(record)["perplexity"]) for record in scored]
+        documents, total = theirs.stdout.split()
+        same("documents", len(logs), int(documents))
+        close("the sum of log10 perplexities", sum(logs), float(total))
+        job = (
+            f"`filter` on {records.stat().st_size / 1e6:.0f} MB of JSON Lines, "
+            f"{size} {'line' if size == 1 else 'lines'} a document"
+        )
+        peer = "`json.loads` and `kenlm.Model.score`"
+        rows.append(Row(job, "s", ours.seconds, peer, theirs.seconds, min_ratio=2))
+    return rows
+
+
+def _records(space: Workspace, size: int) -> str:
+    lines = read_lines(space.test) * COPIES
+    return "".join(
+        json.dumps({"id": n, "source": "test", "text": "\n".join(lines[n : n + size])}) + "\n"
+        for n in range(0, len(lines), size)
+    )
