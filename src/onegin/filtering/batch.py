@@ -15,7 +15,7 @@ PLAIN, JSON_LINES, CSV, TSV, PARQUET = "plain text", "JSON Lines", "CSV", "TSV",
 _MARK = "\ufdd0\ufdef\ufdd0"
 INVALID = _MARK.encode()
 MARK_INVALID = "onegin.mark"
-codecs.register_error(MARK_INVALID, lambda error: (_MARK, error.end))  # type: ignore[attr-defined]
+codecs.register_error(MARK_INVALID, lambda error: (_MARK, error.end))
 
 
 @dataclass(frozen=True)
