@@ -74,10 +74,11 @@ def warn_of_learned_unk(model: LanguageModel) -> None:
     """Files from other toolkits do not say how they were trained, so the model itself is asked."""
     ids = np.array([START_ID, OOV_ID, BOS_ID, *[OOV_ID] * 10, EOS_ID], np.uint32)
     scores, matched = model._backend.score_block(ids)
-    # If it was never seen, <unk> is in no longer n-gram, and gets at most an even share.
+    # Unseen, <unk> is in no longer n-gram; but a backoff form may leave it all the spare mass.
     if matched.max() > 1 or 10.0 ** scores[1] > 2 / len(model.vocab):
+        gibberish = perplexity(float(scores[3:].sum()), 11)
         warn(
-            "this model has learned <unk>, so it would keep gibberish: ten unknown words have a "
-            f"perplexity of only {perplexity(float(scores[3:].sum()), 11):,.1f}. "
+            "this model has learned <unk>, or gives it a large share, so it would keep gibberish: "
+            f"ten unknown words have a perplexity of only {gibberish:,.1f}. "
             "Add a limit such as --max-oov 0.2."
         )
