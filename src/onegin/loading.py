@@ -11,6 +11,7 @@ from onegin.arrays import U8
 from onegin.errors import InputError, file_errors
 from onegin.formats import container, native
 from onegin.formats.arpa_reader import read_arpa
+from onegin.formats.compact import read_compact
 from onegin.formats.container import Container
 from onegin.formats.kenlm_binary import header as kenlm_header
 from onegin.formats.kenlm_binary.probing import Probing
@@ -89,6 +90,11 @@ def _table_model(stored: Container, tokenizer: Tokenizer | None, source: Source)
     return Model(native.read_table(stored), tokenizer, dict(stored.settings["training"]), source)
 
 
+def _compact_model(stored: Container, tokenizer: Tokenizer | None, source: Source) -> Model:
+    return Model(read_compact(stored), tokenizer, dict(stored.settings["training"]), source)
+
+
 _KINDS: dict[str, Callable[[Container, Tokenizer | None, Source], LanguageModel]] = {
     "table": _table_model,
+    "compact": _compact_model,
 }

@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
+from onegin.arrays import F32, U32
+from onegin.edit.quantising import MAX_BITS, MIN_BITS, quantise
 from onegin.errors import OptionError, warn, whole_number
 from onegin.formats import native
 from onegin.formats.arpa_writer import sections_of, write_arpa
+from onegin.formats.compact import write_compact
 from onegin.formats.kenlm_binary.writer import write_kenlm
 from onegin.language_model import LanguageModel, Source
 from onegin.output import StrPath, content_suffix, replacing
-from onegin.parallel import spans, thread_count
-from onegin.table.rows import rows_of
-from onegin.table.table import FixedOrder, Table
+from onegin.parallel import thread_count
+from onegin.table.compact import Compact
+from onegin.table.table import FixedOrder
 from onegin.text.tokenizer import Tokenizer
+from onegin.text.vocabulary import Vocabulary
 
 FORMATS = ("onegin", "arpa", "kenlm")
 
@@ -40,22 +44,34 @@ class Model(LanguageModel):
     def ngrams(self, order: int) -> Iterator[tuple[tuple[str, ...], float, float]]:
         """The tokens, log10 probability and log10 backoff weight of each n-gram of one order."""
         order = whole_number("order", order, 1, self.order)
-        return _listed(self._backend.table("list its n-grams"), order)
+        return _listed(self.vocab, order, self._backend.ngrams(order, 4096))
 
-    def save(self, path: StrPath, *, format: str | None = None) -> None:
+    def save(self, path: StrPath, *, format: str | None = None, bits: int | None = None) -> None:
         """Write the model as "onegin", "arpa" or "kenlm", which is KenLM's probing layout.
 
         With no `format`, a name in .arpa means ARPA. A further .gz, .bz2, .xz or .zst compresses
         the file. A write that fails leaves any old file whole.
-        """
-        self._save(path, format, thread_count(None))
 
-    def _save(self, path: StrPath, format: str | None, threads: int) -> None:
+        `bits`, from 4 to 16 and usually 8, gives a compact "onegin" file, in which each weight is
+        rounded to that many bits. Without it, even a compact model is written as a plain table.
+        """
+        self._save(path, format, thread_count(None), bits)
+
+    def _save(
+        self, path: StrPath, format: str | None, threads: int, bits: int | None = None
+    ) -> None:
         format = choose_format(path, format)
+        if bits is not None:
+            bits = whole_number("bits", bits, MIN_BITS, MAX_BITS)
+            if format != "onegin":
+                raise OptionError(f"only the onegin format can be compact. Drop bits for {format}.")
         # Otherwise the copy of a damaged file would get a good checksum.
         if self._source and self._source.container:
             native.verify(self._source.container)
-        if format == "onegin":
+        if bits is not None:
+            compact = quantise(self._backend.table("be made compact"), bits, threads)
+            write_compact(path, compact, self._stored_tokenizer, self._training)
+        elif format == "onegin":
             table = self._backend.table("be saved as onegin")
             parts = self.vocab, self._stored_tokenizer, table.levels, table.has_suffixes
             native.write_table(path, *parts, self._training)
@@ -79,6 +95,7 @@ class Model(LanguageModel):
             "ngrams": list(self._backend.sizes),
             "contexts_seen": self._backend.context_counts(),
             "contexts_possible": possible,
+            **({"bits": self._backend.bits} if isinstance(self._backend, Compact) else {}),
             "smoothing": None,
         } | self._training
 
@@ -105,10 +122,10 @@ def warn_of_lost_tokenizer(tokenizer: Tokenizer) -> None:
         )
 
 
-def _listed(table: Table, order: int) -> Iterator[tuple[tuple[str, ...], float, float]]:
-    level = table.levels[order - 1]
-    for span in spans(len(level.word), 4096):
-        words = iter(table.vocab._lexicon.words(rows_of(table.levels, order, span).ravel()))
-        prob = level.prob[span].tolist()
-        backoff = level.backoff[span].tolist() or [0.0] * len(prob)
-        yield from zip(zip(*[words] * order, strict=True), prob, backoff, strict=True)
+def _listed(
+    vocab: Vocabulary, order: int, batches: Iterator[tuple[U32, F32, F32]]
+) -> Iterator[tuple[tuple[str, ...], float, float]]:
+    for rows, prob, backoff in batches:
+        words = iter(vocab._lexicon.words(rows.ravel()))
+        weights = prob.tolist(), backoff.tolist() or [0.0] * len(prob)
+        yield from zip(zip(*[words] * order, strict=True), *weights, strict=True)

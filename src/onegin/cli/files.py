@@ -8,6 +8,7 @@ import click
 
 from onegin.cli import options
 from onegin.cli.report import as_json, note, print_fields
+from onegin.edit.quantising import MAX_BITS, MIN_BITS
 from onegin.errors import OptionError
 from onegin.formats import native
 from onegin.language_model import LanguageModel
@@ -73,14 +74,22 @@ def _plain(value: object, separator: str = ", ") -> str:
 @options.with_model
 @click.argument("out")
 @click.option("--format", type=click.Choice(FORMATS), help="[default: arpa if OUT is named so]")
-def convert(model: LanguageModel, out: str, format: str | None) -> None:
+@click.option(
+    "--bits",
+    type=click.IntRange(MIN_BITS, MAX_BITS),
+    metavar="N",
+    help="Write a compact native file, with weights of this many bits. 8 is usual.",
+)
+def convert(model: LanguageModel, out: str, format: str | None, bits: int | None) -> None:
     """Write MODEL to OUT in another format.
 
     A tokenizer given here is stored in a native OUT, for an ARPA file that needs one.
     """
     options.refuse_binary_on_terminal(out, format)
     if isinstance(model, Model):
-        model.save(out, format=format)
+        model.save(out, format=format, bits=bits)
+    elif bits is not None:
+        raise OptionError("only an n-gram model can be made compact.")
     elif format not in (None, "onegin"):
         raise OptionError(f"only an n-gram model can be saved as {format}.")
     else:

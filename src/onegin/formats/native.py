@@ -88,11 +88,18 @@ def verify(container: Container) -> None:
     """Read the whole file. What passes is safe to rewrite, even if its checksum was forged."""
     container.verify()
     with reading(container.name):
-        if container.kind == "table" and not _is_trie(read_table(container)):
+        if not _is_sound(container):
             raise InputError("this model is damaged: its arrays disagree. Train it again.")
 
 
-def _is_trie(table: Table) -> bool:
+def _is_sound(container: Container) -> bool:
+    if container.kind == "compact":  # Its n-grams are checked as they are unpacked.
+        lexicon = read_vocabulary(container)._lexicon
+        return _divides(lexicon.offsets, len(lexicon.text))
+    return container.kind != "table" or _is_trie(read_table(container))
+
+
+def is_trie(table: "Table | CountTrie") -> bool:
     lexicon, levels = table.vocab._lexicon, table.levels
     return (
         _divides(lexicon.offsets, len(lexicon.text))

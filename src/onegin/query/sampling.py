@@ -76,16 +76,20 @@ class StepSampler:
         for length in range(max_tokens):
             banned = [UNK_ID] * (not self._shape.allow_unk) + [EOS_ID] * (length < min_tokens)
             context = ids[max(end - self._backend.context_length, 0) : end]
-            choices, cumulative = self._choices(context, frozenset(banned), top_p)
-            token = OOV_ID
-            if len(choices):
-                target = generator.random() * cumulative[-1]
-                token = int(choices[cumulative[:-1].searchsorted(target, side="right")])
-            ids[end] = token
+            ids[end] = token = self._draw(context, frozenset(banned), top_p, generator)
             end += 1
             if token in (EOS_ID, OOV_ID):
                 break
         return list(map(int, ids[len(history) : end]))
+
+    def _draw(
+        self, context: U32, banned: frozenset[int], top_p: float, generator: random.Random
+    ) -> int:
+        choices, cumulative = self._choices(context, banned, top_p)
+        if not len(choices):
+            return OOV_ID
+        target = generator.random() * cumulative[-1]
+        return int(choices[cumulative[:-1].searchsorted(target, side="right")])
 
     def _choices(self, context: U32, banned: frozenset[int], top_p: float) -> tuple[U32, F64]:
         """The tokens that may come next, and their cumulative weights."""

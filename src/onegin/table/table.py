@@ -1,19 +1,21 @@
 """The backoff table, as a backend for queries."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from onegin.arrays import F64, U32
+from onegin.arrays import F32, F64, U32
+from onegin.parallel import spans
 from onegin.query._scoring import Scorer
 from onegin.query.backend import Backend, Sampler, best_first
 from onegin.table import _chain
 from onegin.table._sampling import ChainSampler
 from onegin.table._trie import Trie
 from onegin.table.level import Level
+from onegin.table.rows import rows_of
 from onegin.text.vocabulary import Vocabulary
 
 
@@ -32,6 +34,15 @@ class FixedOrder(Backend):
     def context_counts(self) -> list[int] | None:
         """For each order, the contexts that have a continuation; None if that is not known."""
         return None
+
+    def ngrams(self, order: int, step: int) -> Iterator[tuple[U32, F32, F32]]:
+        """Rows of ids, probabilities and backoffs (zeros or none at the top), `step` at a time."""
+        levels = self.table("list its n-grams").levels
+        level = levels[order - 1]
+        return (
+            (rows_of(levels, order, span), level.prob[span], level.backoff[span])
+            for span in spans(len(level.word), step)
+        )
 
 
 class Table(FixedOrder):

@@ -1,0 +1,1 @@
+"""Edits: each takes tables and gives a table."""
