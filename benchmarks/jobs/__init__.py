@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from benchmarks.jobs import (
+    compact,
     estimators,
     filtering,
     generation,
@@ -20,6 +21,7 @@ from benchmarks.workspace import Workspace
 GROUPS: dict[str, list[Callable[[Workspace], list[Row]]]] = {
     "training": [training.train, training.to_arpa, training.from_arpa, training.chars],
     "scoring": [scoring.perplexity, scoring.score_loop, scoring.opening],
+    "compact": [compact.quantised],
     "kenlm-files": [kenlm_files.probing_file],
     "kenlm-module": [kenlm_module.base_score],
     "filtering": [filtering.json_lines],
