@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from onegin.text._lexicon import Lexicon
 from onegin.text.ids import MARKERS, MAX_ORDER
 from onegin.text.tokenizer import Tokenizer, restore_tokenizer
 from onegin.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from onegin.estimate.merging import CountTrie
 
 Parts = tuple[dict[str, Any], dict[str, NDArray[Any]]]
 """Settings and arrays."""
@@ -96,7 +99,7 @@ def _is_sound(container: Container) -> bool:
     if container.kind == "compact":  # Its n-grams are checked as they are unpacked.
         lexicon = read_vocabulary(container)._lexicon
         return _divides(lexicon.offsets, len(lexicon.text))
-    return container.kind != "table" or _is_trie(read_table(container))
+    return container.kind != "table" or is_trie(read_table(container))
 
 
 def is_trie(table: "Table | CountTrie") -> bool:
