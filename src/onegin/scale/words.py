@@ -102,7 +102,7 @@ def spill_pieces(
 
 def _require_room(budget: Budget, numberings: Sequence[Numbering]) -> None:
     words = max(numbering.lexicon.size for numbering in numberings)
-    what = f"the vocabulary, of {words:,} different tokens so far"
+    what = f"the vocabulary, at {words:,} different tokens and still growing"
     budget.require(memory_of_words(numberings), what, ", or use a subword tokenizer")
 
 
