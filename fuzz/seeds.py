@@ -43,6 +43,8 @@ def write_seeds(folder: Path) -> None:
             onegin.train(TEXT, 4).save(folder / name, format=name[2:])
         onegin.train(TEXT, 1, tokenizer="chars").save(folder / "chars.onegin")
         onegin.train(TEXT, 2, tokenizer="words", smoothing="mle").save(folder / "mle.onegin")
+        onegin.train(TEXT, 4).save(folder / "compact.onegin", bits=4)
+        onegin.load(folder / "untidy.arpa").save(folder / "unranked.onegin", bits=8)
 
 
 def write_kenlm_seeds(folder: Path, build_binary: Path) -> None:

@@ -56,6 +56,7 @@ def _uses(model: onegin.Model, path: Path) -> list[Callable[[], object]]:
         lambda: model.save(copy, format="arpa"),
         lambda: model.save(copy, format="onegin"),
         lambda: model.save(copy, format="kenlm"),
+        lambda: model.save(copy, bits=4),
     ]
 
 

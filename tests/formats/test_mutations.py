@@ -71,9 +71,11 @@ def split(content):
     return content[:end], content[end:]
 
 
-@pytest.mark.parametrize("seed", ["m.onegin", "mle.onegin"])
-def test_native_body(seeds, loaded, seed):
-    chance, (header, body) = random.Random(1), split(seeds[seed])
+@pytest.mark.parametrize(
+    ("seed", "count"), [("m", 40), ("mle", 40), ("compact", 40), ("unranked", 12)]
+)
+def test_native_body(seeds, loaded, seed, count):
+    chance, (header, body) = random.Random(1), split(seeds[f"{seed}.onegin"])
 
     def mutant():
         words = re.findall(rb"(?s).{1,4}", body)
@@ -82,7 +84,7 @@ def test_native_body(seeds, loaded, seed):
             words[i] = number.to_bytes(4, "little")
         return header + b"".join(words)
 
-    assert loaded(mutant() for _ in range(40)) == 40
+    assert loaded(mutant() for _ in range(count)) == count
 
 
 def places(value):
@@ -93,9 +95,10 @@ def places(value):
         yield from places(value[key])
 
 
+@pytest.mark.parametrize("seed", ["m.onegin", "compact.onegin"])
 @pytest.mark.parametrize("part", ["layout", "settings"])
-def test_native_header(seeds, loaded, part):
-    chance, (header, body) = random.Random(1), split(seeds["m.onegin"])
+def test_native_header(seeds, loaded, part, seed):
+    chance, (header, body) = random.Random(1), split(seeds[seed])
     whole = json.loads(header[8:])
 
     def mutant():

@@ -12,6 +12,7 @@ from onegin.table.packing import Codebook, PackedLevel, keys_of, pack_level
 from onegin.table.table import Table
 
 MIN_BITS, MAX_BITS = 4, 16
+_EXACT = (0, -99)  # the second is ARPA's log of zero
 
 
 def quantise(table: Table, bits: int, threads: int) -> Compact:
@@ -28,7 +29,7 @@ def quantise(table: Table, bits: int, threads: int) -> Compact:
 
 
 def codebook(weights: F32, size: int) -> Codebook:
-    """At most `size` cells, each standing for its mean. Zero and the infinities have their own.
+    """At most `size` cells, each standing for its mean. Zero, -99 and infinities stay exact.
 
     The cell with the most squared error is cut at its mean, again and again. Unlike cells of equal
     population, that leaves no wide cell in the tails and puts an outlier by itself.
@@ -38,7 +39,7 @@ def codebook(weights: F32, size: int) -> Codebook:
     if len(distinct) <= size:
         return Codebook(distinct, distinct)
     values = distinct.astype(np.float64)
-    exact = np.flatnonzero((values == 0) | ~np.isfinite(values))
+    exact = np.flatnonzero(np.isin(values, _EXACT) | ~np.isfinite(values))
     edges = sorted({0, len(values), *exact.tolist(), *(exact + 1).tolist()})
     cells = sorted(_cell(values, counts, *ends) for ends in itertools.pairwise(edges))
     while len(cells) < size:
