@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from benchmarks.jobs import (
     compact,
+    editing,
     estimators,
     filtering,
     generation,
@@ -22,6 +23,7 @@ GROUPS: dict[str, list[Callable[[Workspace], list[Row]]]] = {
     "training": [training.train, training.to_arpa, training.from_arpa, training.chars],
     "scoring": [scoring.perplexity, scoring.score_loop, scoring.opening],
     "compact": [compact.quantised],
+    "editing": [editing.prune_and_mix],
     "kenlm-files": [kenlm_files.probing_file],
     "kenlm-module": [kenlm_module.base_score],
     "filtering": [filtering.json_lines],

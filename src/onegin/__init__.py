@@ -27,6 +27,7 @@ _HOMES = {
     "Tokenizer": "text.tokenizer",
     "filter_documents": "filtering.documents",
     "load": "loading",
+    "mix": "mixing",
     "read": "text.corpus",
     "train": "training",
 }
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from onegin.filtering.selection import FilterReport as FilterReport
     from onegin.language_model import LanguageModel as LanguageModel
     from onegin.loading import load as load
+    from onegin.mixing import mix as mix
     from onegin.model import Model as Model
     from onegin.query.completion import Completion as Completion
     from onegin.query.evaluation import Evaluation as Evaluation

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from onegin.arrays import F32, U32
+from onegin.edit.pruning import Pruning, prune
 from onegin.edit.quantising import MAX_BITS, MIN_BITS, quantise
 from onegin.errors import OptionError, warn, whole_number
 from onegin.formats import native
@@ -13,8 +14,9 @@ from onegin.formats.kenlm_binary.writer import write_kenlm
 from onegin.language_model import LanguageModel, Source
 from onegin.output import StrPath, content_suffix, replacing
 from onegin.parallel import thread_count
+from onegin.progress import shown
 from onegin.table.compact import Compact
-from onegin.table.table import FixedOrder
+from onegin.table.table import FixedOrder, Table
 from onegin.text.tokenizer import Tokenizer
 from onegin.text.vocabulary import Vocabulary
 
@@ -45,6 +47,30 @@ class Model(LanguageModel):
         """The tokens, log10 probability and log10 backoff weight of each n-gram of one order."""
         order = whole_number("order", order, 1, self.order)
         return _listed(self.vocab, order, self._backend.ngrams(order, 4096))
+
+    def prune(
+        self, *, threshold: float | None = None, size: int | None = None,
+        context_prob: str | None = None, threads: int | None = None, progress: bool = False,
+    ) -> "Model":  # fmt: skip
+        """A smaller model, by Stolcke's relative-entropy pruning. Give `threshold` or `size`.
+
+        Args:
+            threshold: Drop each n-gram whose loss raises perplexity by less than this share.
+            size: Keep this many n-grams. That includes the unigrams, which all stay.
+            context_prob: How likely a context is taken to be: "chain-rule", as in SRILM, or
+                "stationary", which is the default for a model known to be Kneser-Ney.
+        """
+        options = Pruning.checked(threshold, size, context_prob, self._training.get("smoothing"))
+        with shown(progress):
+            table = prune(self._verified_table("be pruned"), options, thread_count(threads))
+        record = self._training | {"entropy_pruning": options.record()}
+        return Model(table, self._stored_tokenizer, record)
+
+    def _verified_table(self, action: str) -> Table:
+        """For an edit, which trusts the arrays, and whose result will get a good checksum."""
+        if self._source and self._source.container:
+            native.verify(self._source.container)
+        return self._backend.table(action)
 
     def save(self, path: StrPath, *, format: str | None = None, bits: int | None = None) -> None:
         """Write the model as "onegin", "arpa" or "kenlm", which is KenLM's probing layout.

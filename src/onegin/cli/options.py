@@ -1,6 +1,7 @@
 """Groups of options that several commands share. Each hands its command one ready object."""
 
 import functools
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -61,6 +62,24 @@ _TOKENIZING = (
     click.option("--lowercase", is_flag=True, help="Lower-case the text."),
     click.option("--punctuation/--no-punctuation", default=True, help="Keep or drop punctuation."),
 )
+
+
+def spaced_numbers(option: str, number: str) -> type[click.Command]:
+    """A kind of command that takes `--option 0 1 1`, as lmplz does, as well as `--option 0,1,1`."""
+
+    class Spaced(click.Command):
+        def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+            joined: list[str] = []
+            for argument in args:
+                if joined[-2:-1] == [option] and re.fullmatch(f"{number},?", argument):
+                    joined[-1] += f",{argument}"
+                elif argument.startswith(f"{option}="):
+                    joined += argument.split("=", 1)
+                else:
+                    joined.append(argument)
+            return super().parse_args(ctx, joined)
+
+    return Spaced
 
 
 def refuse_binary_on_terminal(output: str, format: str | None) -> None:

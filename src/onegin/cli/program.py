@@ -31,6 +31,8 @@ COMMANDS = {
     "filter": "filtering",
     "info": "files",
     "convert": "files",
+    "mix": "editing",
+    "prune": "editing",
     "lmplz": "lmplz",
     "build_binary": "kenlm_programs",
     "query": "kenlm_programs",

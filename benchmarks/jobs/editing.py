@@ -1,0 +1,35 @@
+"""Pruning and mixing the 5-gram, against the time that lmplz takes to train it."""
+
+import json
+
+from benchmarks import commands as run
+from benchmarks.agreement import same
+from benchmarks.measure import BenchmarkError, in_turn
+from benchmarks.results import Row
+from benchmarks.workspace import Workspace
+
+
+def prune_and_mix(space: Workspace) -> list[Row]:
+    """The other model of the mix is a 5-gram of the test text."""
+    other, pruned, mixed = (space.scratch / f"{name}.onegin" for name in ("a", "pruned", "mixed"))
+    run.train(space.test, other)
+    counts = run.model_counts(space.model)
+    size = max(sum(counts) // 10, counts[0])
+    pruning, mixing, lmplz = in_turn(
+        space.runs,
+        lambda: run.onegin(
+            "prune", space.model, "--size", size, "-o", pruned, "--json", writes=pruned
+        ),
+        lambda: run.onegin("mix", space.model, other, "-o", mixed, writes=mixed),
+        lambda: run.lmplz(space.train, space.scratch / "out.arpa"),
+    )
+    same("n-grams after pruning", sum(json.loads(pruning.stdout)["ngrams"]), size)
+    # With half the weight, the model of the test text bounds the mix's perplexity on that text.
+    ours, alone = (run.eval_perplexity(run.evaluate(m, space.test)) for m in (mixed, other))
+    if not alone < ours < 2 * alone:
+        raise BenchmarkError(f"the mix has perplexity {ours}, and its better part {alone}.")
+    peer = "training it with `lmplz`", lmplz.seconds
+    return [
+        Row("pruning the 5-gram to a tenth", "s", pruning.seconds, *peer, min_ratio=1),
+        Row("mixing the 5-gram with another", "s", mixing.seconds, *peer, min_ratio=1),
+    ]

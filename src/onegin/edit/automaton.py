@@ -1,0 +1,148 @@
+"""A table as an automaton: each n-gram is a state, linked to its longest suffix in the table.
+
+The edits ask for a word's probability after every context. With these links that takes a search
+or two, where scoring the n-gram from its first token would take one for each pair of orders.
+"""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from onegin.arrays import F32, F64, I64, U32
+from onegin.parallel import in_order
+from onegin.progress import stage
+from onegin.table.level import Level
+from onegin.table.rows import context_spans, descend, owners
+from onegin.text.ids import BOS_ID
+
+States = NDArray[np.signedinteger[Any]]
+ROOT = 0  # the state of the empty context
+STEP = 1 << 15  # n-grams in one task: its float64 temporaries stay in cache
+
+
+@dataclass(frozen=True)
+class Segments:
+    """Consecutive contexts with their continuations. Probabilities are plain, not logarithms."""
+
+    order: int  # of the continuations
+    contexts: slice  # in the order below
+    states: slice  # of the continuations
+    # For each continuation:
+    owner: I64  # its context, counted from the first of these
+    prob: F64
+    lower: F64  # its word's probability after the context's suffix
+    # For each context:
+    log_weight: F32  # a view of the table's own
+    unclaimed: F64  # what the context's suffix gives to the words that the context lacks
+
+
+class Automaton:
+    """States are numbered through all the orders, from ROOT."""
+
+    def __init__(
+        self, levels: Sequence[Level], threads: int, title: str,
+        visit: Callable[[Segments], None] | None = None,
+    ) -> None:  # fmt: skip
+        """One pass up the orders. `visit` may change the weights of the contexts it is shown."""
+        self.levels = levels
+        self.order = len(levels)
+        sizes = [len(level.word) for level in levels]
+        self.starts = [ROOT, *itertools.accumulate(sizes, initial=1)]  # by order, and the end
+        self.link: States = np.zeros(self.starts[-1], state_type(self.starts[-1]))
+        # The sum of each context's distribution, as it is stored. Taking that for 1 would turn
+        # the rounding of float32 into large errors in the small masses that are left over.
+        self.total = np.empty(self.starts[-2])
+        self.total[ROOT] = predicted(levels[0].prob, levels[0].word).sum()
+
+        def work(task: tuple[int, int, int]) -> int:
+            return self._link(*task, visit)
+
+        with stage(title, sum(sizes[1:])) as advance:
+            for order in range(2, self.order + 1):
+                cuts = itertools.pairwise(context_spans(levels[order - 2].children, STEP))
+                for done in in_order(work, [(order, *cut) for cut in cuts], threads):
+                    advance(done)
+
+    def states(self, order: int) -> slice:
+        return slice(self.starts[order], self.starts[order + 1])
+
+    def has_suffixes(self) -> bool:
+        return all(
+            (self.link[self.states(order)] >= self.starts[order - 1]).all()
+            for order in range(3, self.order + 1)
+        )
+
+    def step(self, states: States, words: U32, longest: int) -> tuple[I64, F64]:
+        """The state after each word, and the word's probability.
+
+        The `states` are contexts of up to `longest` tokens, which is below the top order.
+        """
+        states = states.astype(np.int64)
+        after, scores = np.empty(len(words), np.int64), np.zeros(len(words))
+        for order in range(longest, 0, -1):
+            here = np.flatnonzero(states >= self.starts[order])
+            nodes = states[here] - self.starts[order]
+            found = descend(self.levels, order + 1, nodes, words[here])
+            hits, misses = np.flatnonzero(found >= 0), np.flatnonzero(found < 0)
+            done, found = here[hits], found[hits]
+            scores[done] += self.levels[order].prob.take(found)
+            after[done], states[done] = found + self.starts[order + 1], -1
+            here, nodes = here[misses], nodes[misses]
+            scores[here] += self.levels[order - 1].backoff.take(nodes)
+            states[here] = self.link.take(nodes + self.starts[order])
+        here = np.flatnonzero(states == ROOT)
+        found = words[here].astype(np.int64)
+        scores[here] += self.levels[0].prob.take(found)
+        after[here] = found + self.starts[1]
+        return after, predicted(scores, words)
+
+    def _link(
+        self, order: int, first: int, last: int, visit: Callable[[Segments], None] | None
+    ) -> int:
+        below, level = self.levels[order - 2 : order]
+        offsets = below.children[first : last + 1]
+        span = slice(int(offsets[0]), int(offsets[-1]))
+        contexts = shifted(slice(first, last), self.starts[order - 1])
+        states = shifted(span, self.starts[order])
+        owner, words, suffixes = owners(offsets), level.word[span], self.link[contexts]
+        self.link[states], lower = self.step(suffixes.take(owner), words, order - 2)
+        prob, log_weight = predicted(level.prob[span], words), below.backoff[first:last]
+        unclaimed = np.maximum(self.total.take(suffixes) - sums(owner, lower, last - first), 0)
+        if visit is not None:
+            visit(
+                Segments(
+                    order, slice(first, last), states, owner, prob, lower, log_weight, unclaimed
+                )
+            )
+        self.total[contexts] = sums(owner, prob, last - first) + plain(log_weight) * unclaimed
+        return len(words)
+
+
+def state_type(count: int) -> type[np.signedinteger[Any]]:
+    return np.int32 if count < 2**31 else np.int64
+
+
+def shifted(span: slice, by: int) -> slice:
+    return slice(span.start + by, span.stop + by)
+
+
+def sums(owner: I64, values: F64, size: int) -> F64:
+    return np.bincount(owner, values, size).astype(np.float64, copy=False)
+
+
+def plain(log10: F32 | F64) -> F64:
+    """Capped, so that the wild numbers of an imported file cannot overflow."""
+    result: F64 = np.exp(np.minimum(log10, 30, dtype=np.float64) * math.log(10))
+    return result
+
+
+def predicted(log10_prob: F32 | F64, words: U32) -> F64:
+    """Plain probabilities. That of <s> is 0, whatever a file says."""
+    prob = plain(log10_prob)
+    prob[words == BOS_ID] = 0
+    return prob
