@@ -16,6 +16,7 @@ _HOMES = {
     "UNK": "text.ids",
     "Completion": "query.completion",
     "Corpus": "text.corpus",
+    "Counts": "counts",
     "Evaluation": "query.evaluation",
     "FilterReport": "filtering.selection",
     "LanguageModel": "language_model",
@@ -23,16 +24,23 @@ _HOMES = {
     "OneginError": "errors",
     "OneginWarning": "errors",
     "Prediction": "query.prediction",
+    "SweepRow": "sweeping",
     "TokenScore": "query.explanation",
     "Tokenizer": "text.tokenizer",
+    "count": "counting",
     "filter_documents": "filtering.documents",
     "load": "loading",
+    "load_counts": "counting",
     "mix": "mixing",
     "read": "text.corpus",
+    "sweep": "sweeping",
     "train": "training",
 }
 
 if TYPE_CHECKING:
+    from onegin.counting import count as count
+    from onegin.counting import load_counts as load_counts
+    from onegin.counts import Counts as Counts
     from onegin.errors import OneginError as OneginError
     from onegin.errors import OneginWarning as OneginWarning
     from onegin.filtering.documents import filter_documents as filter_documents
@@ -45,6 +53,8 @@ if TYPE_CHECKING:
     from onegin.query.evaluation import Evaluation as Evaluation
     from onegin.query.explanation import TokenScore as TokenScore
     from onegin.query.prediction import Prediction as Prediction
+    from onegin.sweeping import SweepRow as SweepRow
+    from onegin.sweeping import sweep as sweep
     from onegin.text.corpus import Corpus as Corpus
     from onegin.text.corpus import read as read
     from onegin.text.ids import BOS as BOS

@@ -70,6 +70,11 @@ def _from_binary(
     if content[:_HEAD_BYTES].tobytes().startswith(kenlm_header.SIGNATURE):
         return _kenlm_model(name, content, tokenizer, source)
     stored = container.read_container(name, content)
+    if stored.kind == "counts":
+        raise InputError(
+            f"{name}: these are n-gram counts, not a model. Make one from them with "
+            "`onegin train`, or open them with onegin.load_counts."
+        )
     if stored.kind not in _KINDS:
         raise InputError(f"{name}: this kind of file, {stored.kind!r}, is unknown. Upgrade Onegin.")
     with container.reading(name):

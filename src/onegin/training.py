@@ -4,7 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, cast
 
+from onegin.counting import Inputs
+from onegin.counts import Counts
 from onegin.errors import MissingFileError, OptionError, whole_number
+from onegin.estimate.merging import merged
 from onegin.estimate.methods import DEFAULT, checked_cutoffs, choose_method
 from onegin.estimate.recipe import Recipe
 from onegin.loading import load
@@ -14,17 +17,15 @@ from onegin.parallel import thread_count
 from onegin.progress import shown
 from onegin.scale.budget import Budget, available, checked_memory
 from onegin.scale.destination import SLICED_FORMATS, Destination
-from onegin.scale.training import train_here, train_on_cluster
-from onegin.text.corpus import AnyCorpus, Corpus, CorpusLike, as_corpus
+from onegin.scale.training import Trained, train_here, train_on_cluster
+from onegin.text.corpus import Corpus, CorpusLike, as_corpus
 from onegin.text.ids import MAX_ORDER
 from onegin.text.limits import VocabularyLimits, WordList
 from onegin.text.tokenizer import Tokenizer, as_tokenizer
 
-DEFAULT_ORDER = 3
-
 
 def train(
-    corpus_or_counts: CorpusLike,
+    corpus_or_counts: CorpusLike | Counts | Inputs,
     order: int | None = None,
     *,
     smoothing: str = DEFAULT,
@@ -44,16 +45,19 @@ def train(
     format: str | None = None,
     progress: bool = False,
 ) -> Model:
-    """Train a model on a path, a `read(...)`, or any iterable of sentences.
+    """Train a model on a path, a `read(...)`, or any iterable of sentences; or on counts.
+
+    Counts are `Counts`, or files of them among the paths. They give the same model as their text,
+    but only in memory.
 
     Args:
-        order: The length of the longest n-gram, from 1 to 64. The default is 3.
+        order: The length of the longest n-gram, from 1 to 64. The default is 3, or the counts'.
         smoothing: "modified-kneser-ney", "kneser-ney", "absolute", "katz", "witten-bell",
             "jelinek-mercer", "add-k" or "mle".
         k: What add-k adds to each count. The default, 1, is Laplace smoothing.
         interpolate: False gives the backoff form of a method that has both.
         tune: Held-out text, on which jelinek-mercer fits its weights.
-        tokenizer: A `Tokenizer` or its kind. The default splits on white space.
+        tokenizer: A `Tokenizer` or its kind. The default is the counts', or "whitespace".
         min_count: Words seen less often become `<unk>`.
         max_vocab: Keep this many of the commonest words, besides the three markers.
         vocab: A fixed vocabulary, as words or as a file of them.
@@ -67,29 +71,31 @@ def train(
         format: The output's, as in `Model.save`.
         progress: Show a progress bar, if standard error is a terminal.
     """
-    order = DEFAULT_ORDER if order is None else whole_number("order", order, 1, MAX_ORDER)
-    splitter = Tokenizer() if tokenizer is None else as_tokenizer(tokenizer)
-    recipe = Recipe(
-        order,
-        choose_method(smoothing, k, interpolate, tuned=tune is not None),
-        checked_cutoffs(prune, order),
-        None if tune is None else as_corpus(tune),
-        splitter,
-        VocabularyLimits.checked(min_count, max_vocab, vocab, splitter),
-    )
-    corpus, threads, limit = (
-        as_corpus(corpus_or_counts),
+    order = None if order is None else whole_number("order", order, 1, MAX_ORDER)
+    chosen = None if tokenizer is None else as_tokenizer(tokenizer)
+    method = choose_method(smoothing, k, interpolate, tuned=tune is not None)
+    held_out = None if tune is None else as_corpus(tune)
+    inputs, threads, limit = (
+        Inputs.of(corpus_or_counts),
         thread_count(threads),
         checked_memory(memory),
     )
-    to = _destination(output, format, temp_dir, recipe, corpus)
+    if client is not None:
+        refuse_counts_on_cluster(inputs)
+    to = _destination(output, format, temp_dir, [inputs.text, inputs.files, held_out])
     if to.format not in SLICED_FORMATS and (limit or client is not None):
         raise OptionError(
             f"the {to.format} format is built whole in memory, so it cannot keep to a budget or "
             "be written by Dask. Train to a native file, and convert that."
         )
     with shown(progress):
-        if client is None:
+        inputs = inputs.opened(chosen, threads, Budget.of(limit, threads) if limit else None)
+        order, splitter, corpus = order or inputs.order, inputs.tokenizer, inputs.text
+        limits = VocabularyLimits.checked(min_count, max_vocab, vocab, splitter)
+        recipe = Recipe(order, method, checked_cutoffs(prune, order), held_out, splitter, limits)
+        if inputs.has_counts or corpus is None:
+            trained = _from_counts(recipe, inputs, threads)
+        elif client is None:
             trained = train_here(recipe, corpus, Budget.of(limit or available(), threads), to)
         else:
             trained = train_on_cluster(recipe, corpus, client, limit, to)
@@ -101,10 +107,24 @@ def train(
     return cast(Model, load(to.path)) if to.path and to.can_map else model
 
 
+def refuse_counts_on_cluster(inputs: Inputs) -> None:
+    if inputs.has_counts:
+        raise OptionError(
+            "training from counts is done in this process's memory, and not on Dask. "
+            "Leave out the client or --scheduler, or train on the text."
+        )
+
+
+def _from_counts(recipe: Recipe, inputs: Inputs, threads: int) -> Trained:
+    trie = merged([inputs.summed(recipe.order, threads)._trie], recipe.limits, threads)
+    levels, vocab, unigram_counts = trie.expendable(), trie.vocab, trie.unigram_counts
+    del trie
+    return Trained(recipe.from_counts(levels, vocab, threads), recipe.record(unigram_counts), False)
+
+
 def _destination(
-    output: StrPath | None, format: str | None, temp_dir: StrPath | None, recipe: Recipe,
-    corpus: AnyCorpus,
-) -> Destination:  # fmt: skip
+    output: StrPath | None, format: str | None, temp_dir: StrPath | None, sources: Iterable[object]
+) -> Destination:
     folder = None if temp_dir is None else path_name(temp_dir)
     if folder is not None and not Path(folder).is_dir():
         raise MissingFileError(f"{folder}: there is no such folder for temporary files. Make it.")
@@ -113,6 +133,6 @@ def _destination(
             raise OptionError("format is that of the output. Give an output too.")
         return Destination(None, "onegin", folder)
     check_writable(output)
-    for each in (corpus, recipe.tune):
+    for each in sources:
         refuse_overwriting(output, each.files if isinstance(each, Corpus) else ())
     return Destination(path_name(output), choose_format(output, format), folder)

@@ -8,6 +8,7 @@ import click
 
 from onegin.cli import options
 from onegin.cli.report import as_json, note, print_fields
+from onegin.counting import holds_counts, load_counts
 from onegin.edit.quantising import MAX_BITS, MIN_BITS
 from onegin.errors import OptionError
 from onegin.formats import native
@@ -22,8 +23,8 @@ from onegin.sizes import byte_size
 @click.option("--verify", is_flag=True, help="Read the whole file and check its checksum.")
 @options.json_option
 def info(path: str, verify: bool, json: bool) -> None:
-    """Describe MODEL: its order, its n-grams and how it was trained."""
-    model = load(path)
+    """Describe MODEL: its order, its n-grams and how it was trained. Also takes counts."""
+    model = load_counts(path) if holds_counts(path) else load(path)
     if verify:
         stored = model._source.container if model._source else None
         if stored is not None:

@@ -29,6 +29,8 @@ COMMANDS = {
     "complete": "writing",
     "explain": "explaining",
     "filter": "filtering",
+    "count": "counting",
+    "sweep": "sweeping",
     "info": "files",
     "convert": "files",
     "mix": "editing",

@@ -9,6 +9,7 @@ import click
 
 from onegin import training
 from onegin.cli import options
+from onegin.cli.counting import counts_option, inputs_of
 from onegin.cli.report import as_json, counted, note
 from onegin.errors import OptionError
 from onegin.estimate.methods import DEFAULT, METHODS
@@ -40,10 +41,23 @@ def _cutoffs(text: str) -> list[int]:
         raise click.BadParameter(f"{text!r} is not a list of counts, such as 0,1,1") from None
 
 
+def vocabulary_options(command: options.Command) -> options.Command:
+    decorators = [
+        click.option(
+            "--min-count", type=int, default=1, metavar="N", help="Rarer words become <unk>."
+        ),
+        click.option("--max-vocab", type=int, metavar="N", help="Keep only this many words."),
+        click.option("--vocab", metavar="FILE", help="A fixed vocabulary, one word a line."),
+    ]
+    return options._decorated(command, decorators)
+
+
 @click.command(cls=_SpacedCutoffs)
 @click.argument("files", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="Where to write the model.")
-@click.option("-n", "--order", type=int, metavar="N", help="The longest n-gram. [default: 3]")
+@click.option(
+    "-n", "--order", type=int, metavar="N", help="The longest n-gram. [default: 3, or the counts']"
+)
 @click.option(
     "--smoothing",
     default=DEFAULT,
@@ -64,9 +78,8 @@ def _cutoffs(text: str) -> list[int]:
     metavar="COUNTS",
     help="By order, drop n-grams seen this often or less, as in 0,1,1. The last repeats.",
 )
-@click.option("--min-count", type=int, default=1, metavar="N", help="Rarer words become <unk>.")
-@click.option("--max-vocab", type=int, metavar="N", help="Keep only this many words.")
-@click.option("--vocab", metavar="FILE", help="A fixed vocabulary, one word a line.")
+@vocabulary_options
+@counts_option
 @options.with_tokenizer
 @options.with_reader
 @click.option("--format", type=click.Choice(FORMATS), help="[default: arpa if MODEL is named so]")
@@ -79,19 +92,21 @@ def _cutoffs(text: str) -> list[int]:
 @options.json_option
 def train(
     files: tuple[str, ...], output: str, reader: Callable[..., Corpus], tune: str | None,
-    format: str | None, scheduler: str | None, json: bool, **settings: Any,
+    format: str | None, counts: bool, scheduler: str | None, json: bool, **settings: Any,
 ) -> None:  # fmt: skip
-    """Train a model on FILES, folders or standard input."""
+    """Train a model on FILES, folders or standard input: text, counts, or both."""
     started = time.monotonic()
-    corpus = reader(*files)
+    inputs = inputs_of(reader(*files), counts)
     held_out = None if tune is None else reader(tune)
     if json and output == STANDARD_OUTPUT:
         raise OptionError("the model and --json cannot share standard output. Give -o a file.")
     options.refuse_binary_on_terminal(output, format)
     refuse_overwriting(output, [] if settings["vocab"] is None else [settings["vocab"]])
+    if scheduler is not None:
+        training.refuse_counts_on_cluster(inputs)
     with connect(scheduler) as client:
         model = training.train(
-            corpus, tune=held_out, client=client, output=output, format=format, **settings
+            inputs, tune=held_out, client=client, output=output, format=format, **settings
         )
     record = model._training
     note(

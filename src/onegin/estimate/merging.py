@@ -65,7 +65,9 @@ class CountTrie:
 
     def expendable(self) -> list[CountLevel]:
         """The levels, with copies of the arrays that estimation overwrites."""
-        return [replace(each, count=each.count.copy(), link=each.link.copy()) for each in self.levels]
+        return [
+            replace(each, count=each.count.copy(), link=each.link.copy()) for each in self.levels
+        ]
 
     def openings(self) -> list[slice]:
         """By order, the n-grams that begin with <s>."""
@@ -88,7 +90,9 @@ def merged(tries: Sequence[CountTrie], limits: VocabularyLimits, threads: int) -
     with stage("Merging", order) as advance:
         for k in range(1, order):
             advance(1)
-            parts = [(t.levels[k - 1], t.levels[k], at) for t, at in zip(tries, places, strict=True)]
+            parts = [
+                (t.levels[k - 1], t.levels[k], at) for t, at in zip(tries, places, strict=True)
+            ]
             contexts = [at.repeat(np.diff(below.children)) for below, _, at in parts]
             level, place = merged_order(
                 levels[-1],

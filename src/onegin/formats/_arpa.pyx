@@ -2,11 +2,10 @@
 
 from libc.math cimport INFINITY, fabs, isfinite, pow
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy
 
-from onegin._machine cimport low_bytes16, lowest_bit, prefetch
-from onegin.text._lexicon cimport BATCH, OOV, Lexicon, address, spelling
-from onegin.text._scan cimport Token, set_padded_token, set_token
+from onegin.formats._fields cimport is_blank, read_word, room_for_words, skip_blanks, write_words
+from onegin.text._lexicon cimport BATCH, OOV, Lexicon, address
+from onegin.text._scan cimport Token
 
 import numpy as np
 
@@ -61,45 +60,25 @@ def format_rows(
     const float[::1] prob not None, const float[::1] backoff,
 ):
     """The lines for these n-grams, as an array of bytes. `backoff` is None at the top order."""
-    cdef Py_ssize_t i, k, size, order = rows.shape[1], room = 0
-    cdef const uint8_t* word
+    cdef Py_ssize_t i, order = rows.shape[1], room = 0
     cdef bint with_backoff = backoff is not None
     with nogil:
         for i in range(rows.shape[0]):
-            for k in range(order):
-                prefetch(spelling(lexicon, rows[i, k], &size))
-                room += size + 1
+            room += room_for_words(lexicon, &rows[i, 0], order)
     text = np.empty(room + rows.shape[0] * 2 * NUMBER_BYTES, np.uint8)
     cdef char* start = <char*>address(text)
     cdef char* out = start
-    cdef const uint8_t* words_end = lexicon.bytes_ + lexicon.byte_count
     with nogil:
         for i in range(rows.shape[0]):
             out = write_number(out, prob[i])
-            for k in range(order):
-                out[0] = c" " if k else c"\t"
-                word = spelling(lexicon, rows[i, k], &size)
-                if size <= 16 <= words_end - word:  # a copy of fixed size is two instructions
-                    memcpy(out + 1, word, 16)
-                else:
-                    memcpy(out + 1, word, size)
-                out += size + 1
+            out[0] = c"\t"
+            out = write_words(out + 1, lexicon, &rows[i, 0], order)
             if with_backoff:
                 out[0] = c"\t"
                 out = write_number(out + 1, backoff[i])
             out[0] = c"\n"
             out += 1
     return text[:out - start]
-
-
-cdef inline bint is_blank(uint8_t byte) noexcept nogil:
-    return byte == 32 or byte == 9
-
-
-cdef inline const uint8_t* skip_blanks(const uint8_t* at) noexcept nogil:
-    while is_blank(at[0]):
-        at += 1
-    return at
 
 
 cdef inline const uint8_t* read_digits(
@@ -157,23 +136,6 @@ cdef inline const uint8_t* read_number(const uint8_t* at, float* out) noexcept n
         if not (isfinite(out[0]) or out[0] < 0):
             return NULL
     return skip_blanks(at) if is_blank(at[0]) or at[0] == 10 else NULL
-
-
-cdef inline const uint8_t* read_word(
-    const uint8_t* at, const uint8_t* end, Token* token
-) noexcept nogil:
-    """Past the word and its blanks."""
-    cdef const uint8_t* start = at
-    cdef uint64_t breaks = low_bytes16(at, -128) if end - at >= 16 else 0
-    if breaks:
-        at += lowest_bit(breaks)
-        if is_blank(at[0]) | (at[0] == 10):
-            set_padded_token(token, start, at - start)
-            return skip_blanks(at + (at[0] != 10))
-    while not is_blank(at[0]) and at[0] != 10:
-        at += 1
-    set_token(token, start, at - start)
-    return skip_blanks(at)
 
 
 cdef inline const uint8_t* read_row(

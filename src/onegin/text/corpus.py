@@ -17,7 +17,7 @@ from onegin.text.files import OnRead, list_files, open_bytes, size_on_disk, sour
 from onegin.text.iterables import IterableCorpus
 from onegin.text.lines import line_blocks, whole_lines
 from onegin.text.parquet import is_parquet, open_parquet
-from onegin.text.recognize import check_is_not_arpa
+from onegin.text.recognize import check_is_not_arpa, check_is_not_counts
 from onegin.text.records import check_is_not_records, read_records
 
 SPLITS = ("lines", "sentences")
@@ -38,6 +38,7 @@ class Corpus:
     split: str
     field: str | None
     keep_empty: bool
+    _is_word_list: bool = False  # whose words may have numbers beside them, as counts do
 
     def blocks(self, on_read: OnRead | None = None) -> Iterator[Block]:
         """Stream the text, blank lines included. `on_read` is told of each read from disk."""
@@ -70,6 +71,8 @@ class Corpus:
                     yield record_block(records, source, self.split, self.errors)
                 return
             check_is_not_records(first)
+            if not self._is_word_list:
+                check_is_not_counts(first.text, source)
             yield from prose_blocks(blocks, source) if self.split == "sentences" else blocks
 
     def __iter__(self) -> Iterator[str]:

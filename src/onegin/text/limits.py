@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from onegin.errors import InputError, InputTypeError, OptionError, whole_number
 from onegin.text.corpus import read
@@ -48,7 +48,7 @@ class VocabularyLimits:
 
 def _words_in(path: str | os.PathLike[str]) -> list[str]:
     """Words separated by white space; or on each line a word and its id, count or score."""
-    rows = [line.split() for line in read(path)]
+    rows = [line.split() for line in replace(read(path), _is_word_list=True)]
     if not rows:
         raise InputError(f"{os.fspath(path)}: holds no words. List one word on each line.")
     if all(len(row) == 2 and _NUMBER.fullmatch(row[1]) for row in rows):

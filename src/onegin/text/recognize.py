@@ -3,10 +3,17 @@
 import codecs
 import re
 
-from onegin.errors import InputError
+from onegin.errors import InputError, warn
 
 _SAMPLE_BYTES = 8192
 
+_NATIVE_COUNTS = re.compile(rb'.{8}\{"__metadata__":\{[^{}]*"kind":"counts"', re.DOTALL)
+_NUMBERED = re.compile(rb"(?:[^\n]*[ \t]\d[\d.]*+[ \t]*+\n|[ \t]*+\n|##[^\n]*+\n)++")
+_TABBED = re.compile(rb"(?:[^\t\n]++\t\d++\n|\n)++")
+# What text lacks, even text of numbers: a count for a marker, or a tab and a longer n-gram next.
+_COUNTED = re.compile(
+    rb"</s>[ \t]+\d[\d.]*[ \t]*$|^<s>(?: [^\t\n]*)?\t\d|^(\S+)\t\d+\n\1 \S+\t\d+\n\1 \S", re.M
+)
 _MODELS = {
     "an Onegin model": re.compile(rb'.{8}\{"__metadata__":', re.DOTALL),
     "a KenLM binary model": re.compile(rb"mmap lm http"),
@@ -32,6 +39,13 @@ _CONTROLS = bytes([*range(9), *range(14, 27)])
 def check_is_text(head: bytes, source: str, encoding: str) -> None:
     """Refuse a file whose first bytes show a model, binary data or another encoding."""
     head = head[:_SAMPLE_BYTES]
+    if _NATIVE_COUNTS.match(head):
+        raise _counts_as_text(source)
+    if head.startswith(b"SRILM_BINARY_COUNTS"):
+        raise InputError(
+            f"{source}: these are SRILM's binary counts. Convert them to its text format with "
+            "`ngram-count -order N -read FILE -write OUT`."
+        )
     for kind, signature in _MODELS.items():
         if signature.match(head):
             raise _model_as_text(source, kind)
@@ -54,6 +68,35 @@ def check_is_not_arpa(text: bytes, source: str) -> None:
     """Refuse decoded text that opens with an ARPA header, perhaps after some comments."""
     if _ARPA.search(text, 0, _SAMPLE_BYTES):
         raise _model_as_text(source, "an ARPA model")
+
+
+def is_counts(head: bytes) -> bool:
+    """Whether a file that opens so is plainly counts, in Onegin's format or in SRILM's."""
+    if _NATIVE_COUNTS.match(head):
+        return True
+    sample = _first_lines(head.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n"))
+    return bool(_NUMBERED.fullmatch(sample) and _COUNTED.search(head.replace(b"\r", b"\n")))
+
+
+def check_is_not_counts(text: bytes, source: str) -> None:
+    if is_counts(text):
+        raise _counts_as_text(source)
+    if _TABBED.fullmatch(sample := _first_lines(text)) and sample.strip():
+        warn(
+            f"{source}: its lines end in a tab and a number, which is read as one more word. If "
+            "they are n-gram counts, give --counts to `onegin train`, or use onegin.load_counts."
+        )
+
+
+def _first_lines(text: bytes) -> bytes:
+    return text[: text.rfind(b"\n", 0, _SAMPLE_BYTES) + 1]
+
+
+def _counts_as_text(source: str) -> InputError:
+    return InputError(
+        f"{source}: these are n-gram counts, not text. Give them to `onegin train --counts`, "
+        "`onegin count --counts` or onegin.load_counts."
+    )
 
 
 def _model_as_text(source: str, kind: str) -> InputError:

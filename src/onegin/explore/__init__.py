@@ -1,0 +1,1 @@
+"""Ways to look at models, which need the `explore` extra."""
