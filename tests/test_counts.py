@@ -121,7 +121,7 @@ def test_what_cannot_go_together_is_refused():
         onegin.train(counts, tokenizer="words")
     with pytest.raises(OptionError, match="only to order 3"):
         onegin.train(counts, 4)
-    with pytest.raises(OptionError, match="counts.*Dask"):
+    with pytest.raises(OptionError, match=r"counts.*Dask"):
         onegin.train(counts, client=object())
 
 

@@ -75,7 +75,7 @@ def sweep(
     messages: list[str] = []
     with shown(progress):
         inputs = Inputs.of(corpus)
-        test, held_out = _held(test), None if tune is None else _held(tune)
+        test_text, held_out = _held(test), None if tune is None else _held(tune)
         inputs = inputs.opened(chosen, threads)
         wanted = wanted or list(range(1, (inputs.order if inputs.parts else _HIGHEST_ORDER) + 1))
         limits = VocabularyLimits.checked(min_count, max_vocab, vocab, inputs.tokenizer)
@@ -91,7 +91,7 @@ def sweep(
             with collected_warnings() as issued:
                 table = recipe.from_counts(counts.expendable(), counts.vocab, threads)
             messages.extend(issued)
-            result = Model(table, inputs.tokenizer, {}).evaluate(test, threads=threads)
+            result = Model(table, inputs.tokenizer, {}).evaluate(test_text, threads=threads)
             return SweepRow(
                 name, order, sum(table.sizes),
                 perplexity(_own_score(counts, table), train_tokens), train_oov, train_tokens,

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,14 +13,12 @@ from onegin.formats.container import Container, reading, write_container
 from onegin.output import StrPath
 from onegin.table._building import words_rise
 from onegin.table.level import Level
+from onegin.table.rows import TrieLevel
 from onegin.table.table import Table
 from onegin.text._lexicon import Lexicon
 from onegin.text.ids import MARKERS, MAX_ORDER
 from onegin.text.tokenizer import Tokenizer, restore_tokenizer
 from onegin.text.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from onegin.estimate.merging import CountTrie
 
 Parts = tuple[dict[str, Any], dict[str, NDArray[Any]]]
 """Settings and arrays."""
@@ -99,11 +97,14 @@ def _is_sound(container: Container) -> bool:
     if container.kind == "compact":  # Its n-grams are checked as they are unpacked.
         lexicon = read_vocabulary(container)._lexicon
         return _divides(lexicon.offsets, len(lexicon.text))
-    return container.kind != "table" or is_trie(read_table(container))
+    if container.kind != "table":
+        return True
+    table = read_table(container)
+    return is_trie(table.vocab, table.levels)
 
 
-def is_trie(table: "Table | CountTrie") -> bool:
-    lexicon, levels = table.vocab._lexicon, table.levels
+def is_trie(vocab: Vocabulary, levels: Sequence[TrieLevel]) -> bool:
+    lexicon = vocab._lexicon
     return (
         _divides(lexicon.offsets, len(lexicon.text))
         and np.array_equal(levels[0].word, np.arange(lexicon.size))

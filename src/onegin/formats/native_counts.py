@@ -49,7 +49,7 @@ def linked(container: Container, trie: CountTrie, threads: int) -> CountTrie:
     damaged = InputError(
         f"{container.name}: these counts are damaged: their arrays disagree. Count the text again."
     )
-    if not native.is_trie(trie):
+    if not native.is_trie(trie.vocab, trie.levels):
         raise damaged
     levels = [replace(level, link=np.zeros(len(level.word), np.uint32)) for level in trie.levels]
 
