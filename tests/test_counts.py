@@ -136,9 +136,7 @@ def test_a_count_cannot_wrap_around():
 
 @pytest.mark.parametrize("name", ["native", "srilm.txt"])
 def test_memory_is_kept_to_or_refused(tmp_path, name):
-    onegin.count([[str(i) for i in range(30_000)]], 20 if name == "native" else 16).save(
-        tmp_path / name
-    )
+    onegin.count([[str(i) for i in range(100_000)]], 4).save(tmp_path / name)
     with pytest.raises(InputError, match="80M of memory is too little for training from"):
         onegin.train(tmp_path / name, memory="80M")
     assert onegin.train(onegin.count(["a b"]), memory="80M").order == 3

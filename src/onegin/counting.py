@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -27,6 +26,9 @@ from onegin.text.tokenizer import Tokenizer, as_tokenizer
 
 DEFAULT_ORDER = 3
 _HEAD_BYTES = 1 << 16
+# The peak for each n-gram, with the counts themselves.
+_BYTES_TO_ESTIMATE = 32
+_BYTES_TO_MERGE = 64
 
 
 def count(
@@ -127,11 +129,14 @@ class Inputs:
         """All as one. Call this on what `opened` returns."""
         for part in self.parts:
             part._require_order(order)
-        self._require_room([], order)
         parts = list(self.parts)
         if self.text is not None:
             parts.append(Counts(self._counted(self.text, order, threads), self.stored_tokenizer))
-        return added(parts, order, self.stored_tokenizer, threads) if self.parts else parts[0]
+        if len(parts) > 1:
+            return added(parts, order, self.stored_tokenizer, threads)
+        # A mapped file stays unread, so that looking up in it is quick.
+        origin = replace(parts[0]._source, format=None, size=None)
+        return Counts(parts[0]._trie.at_order(order), self.stored_tokenizer, origin)
 
     def _counted(self, text: AnyCorpus, order: int, threads: int) -> CountTrie:
         encoder, pieces, tokens = Encoder(self.tokenizer, text.keep_empty), [], 0
@@ -139,7 +144,7 @@ class Inputs:
             for piece in encoder.pieces(text.blocks(advance), threads):
                 pieces.append(piece)
                 tokens += len(piece.ids)
-                self._require_room([tokens] * order, order)
+                self.require_room(order, more=tokens * order * _BYTES_TO_MERGE)
         ids, vocab, counts = joined(encoder, pieces, text, VocabularyLimits(), threads)
         return CountTrie(vocab, count_ngrams(ids, counts, order, threads))
 
@@ -152,16 +157,20 @@ class Inputs:
                 content = np.frombuffer(stream.read(), np.uint8)
                 return _native(container.read_container(name, content), size)
             blocks = line_blocks(stream, name, options.encoding, options.errors)
-            trie = read_srilm_counts(blocks, name, threads, partial(self._require_room, order=None))
+            trie = read_srilm_counts(blocks, name, threads, self._require_room_for_rows)
         return Counts(trie, None, Origin(name, "srilm", size))
 
-    def _require_room(self, sizes: list[int], order: int | None) -> None:
-        """Refuse if the budget cannot hold the parts and this many more n-grams of each order."""
+    def _require_room_for_rows(self, sizes: list[int]) -> None:
+        rows = sum(size * (_BYTES_TO_MERGE + 4 * k) for k, size in enumerate(sizes, 1))
+        self.require_room(MAX_ORDER, more=rows)
+
+    def require_room(self, order: int, merges: bool = True, more: int = 0) -> None:
+        """Refuse unless the budget holds the work on the parts, and `more` bytes."""
         if self.budget is not None:
-            ngrams = sum(sizes) + sum(sum(part._trie.sizes[:order]) for part in self.parts)
+            ngrams = sum(sum(part._trie.sizes[:order]) for part in self.parts)
             words = sum(len(part.vocab) for part in self.parts)
             self.budget.require(
-                56 * ngrams + 220 * words,
+                (_BYTES_TO_MERGE if merges else _BYTES_TO_ESTIMATE) * ngrams + 220 * words + more,
                 "training from these counts",
                 ", or train on the text: only that can spill to disk",
             )

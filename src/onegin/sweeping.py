@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable
 from contextvars import Context
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -79,7 +80,7 @@ def sweep(
         inputs = inputs.opened(chosen, threads)
         wanted = wanted or list(range(1, (inputs.order if inputs.parts else _HIGHEST_ORDER) + 1))
         limits = VocabularyLimits.checked(min_count, max_vocab, vocab, inputs.tokenizer)
-        raw = inputs.summed(wanted[-1], threads)._trie
+        raw = inputs.summed(wanted[-1], threads)._at_order(wanted[-1], threads)
         trie = merged([raw], limits, threads)
         train_oov = int(trie.unigram_counts[UNK_ID] - raw.unigram_counts[UNK_ID])
         train_tokens = int(trie.unigram_counts.sum() - trie.unigram_counts[BOS_ID])
@@ -91,7 +92,9 @@ def sweep(
             with collected_warnings() as issued:
                 table = recipe.from_counts(counts.expendable(), counts.vocab, threads)
             messages.extend(issued)
-            result = Model(table, inputs.tokenizer, {}).evaluate(test_text, threads=threads)
+            result = Model(table, inputs.tokenizer, {}).evaluate(
+                cast(CorpusLike, test_text), threads=threads
+            )
             return SweepRow(
                 name, order, sum(table.sizes),
                 perplexity(_own_score(counts, table), train_tokens), train_oov, train_tokens,

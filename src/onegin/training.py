@@ -116,7 +116,9 @@ def refuse_counts_on_cluster(inputs: Inputs) -> None:
 
 
 def _from_counts(recipe: Recipe, inputs: Inputs, threads: int) -> Trained:
-    trie = merged([inputs.summed(recipe.order, threads)._trie], recipe.limits, threads)
+    order, limits = recipe.order, recipe.limits
+    inputs.require_room(order, merges=len(inputs.parts) > 1 or limits != VocabularyLimits())
+    trie = merged([inputs.summed(order, threads)._at_order(order, threads)], limits, threads)
     levels, vocab, unigram_counts = trie.expendable(), trie.vocab, trie.unigram_counts
     del trie
     return Trained(recipe.from_counts(levels, vocab, threads), recipe.record(unigram_counts), False)

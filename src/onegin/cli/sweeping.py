@@ -76,7 +76,7 @@ def sweep(
 
 def _print_table(rows: Sequence[sweeping.SweepRow]) -> None:
     best = min(rows, key=lambda row: row.test_perplexity)
-    lines = [["smoothing", "order", "n-grams", "training", "OOV", "test", "OOV"]]
+    lines = [["smoothing", "order", "n-grams", "train perplexity", "OOV", "test perplexity", "OOV"]]
     lines += [
         [
             row.smoothing, str(row.order), f"{row.ngrams:,}", f"{row.train_perplexity:,.2f}",

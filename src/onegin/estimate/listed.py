@@ -99,7 +99,8 @@ def _distinct(rows: U32) -> U32:
         sort_groups(items, groups, column.copy(), keys)
         is_new[1:] |= keys[1:] != keys[:-1]
         np.cumsum(is_new, out=groups)
-    return rows.take(items[is_new], axis=0)
+    firsts: U32 = items[is_new]
+    return rows[firsts]
 
 
 def _fill_gaps(name: str, trie: CountTrie) -> bool:
