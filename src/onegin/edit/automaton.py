@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onegin.arrays import F32, F64, I64, U32
-from onegin.parallel import in_order
+from onegin.parallel import in_order, spans
 from onegin.progress import stage
+from onegin.table import _trie
 from onegin.table.level import Level
 from onegin.table.rows import context_spans, descend, owners
 from onegin.text.ids import BOS_ID
@@ -70,6 +71,23 @@ class Automaton:
 
     def states(self, order: int) -> slice:
         return slice(self.starts[order], self.starts[order + 1])
+
+    def runs(self, order: int) -> list[slice]:
+        """One order's states, in runs of a task's size."""
+        size = len(self.levels[order - 1].word)
+        return [shifted(span, self.starts[order]) for span in spans(size, STEP)]
+
+    def contexts(self, order: int, run: slice) -> I64:
+        """The state of each n-gram's context."""
+        if order == 1:
+            return np.full(run.stop - run.start, ROOT)
+        span = shifted(run, -self.starts[order])
+        nodes = _trie.parents(self.levels[order - 2].children, span.start, span.stop)
+        return nodes + self.starts[order - 1]
+
+    def probs(self, order: int, run: slice) -> F64:
+        level, span = self.levels[order - 1], shifted(run, -self.starts[order])
+        return predicted(level.prob[span], level.word[span])
 
     def has_suffixes(self) -> bool:
         return all(

@@ -1,13 +1,15 @@
 """How likely each context is, by state: two estimates that need nothing but the model."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable
 
 import numpy as np
 
-from onegin.arrays import F32, F64, I64
-from onegin.edit.automaton import ROOT, STEP, Automaton, plain, predicted, shifted
-from onegin.parallel import spans
-from onegin.table import _trie
+from onegin.arrays import F32, F64
+from onegin.edit._scatter import add_at
+from onegin.edit.automaton import ROOT, Automaton, plain, shifted
+from onegin.parallel import in_order
+from onegin.progress import stage
 from onegin.text.ids import BOS_ID, EOS_ID
 
 _ROUNDS = 8  # more change a pruned 5-gram's perplexity by well under 1%
@@ -16,15 +18,15 @@ _ROUNDS = 8  # more change a pruned 5-gram's perplexity by well under 1%
 def by_chain_rule(model: Automaton) -> F64:
     """Stolcke's estimate: p(a b c) = p(a) p(b | a) p(c | a b), with p(</s>) for a leading <s>."""
     probs = np.ones(len(model.total))
-    for order, level in enumerate(model.levels[:-1], 1):
-        for span, states, contexts in pieces(model, order):
-            probs[states] = probs.take(contexts) * predicted(level.prob[span], level.word[span])
+    for order in range(1, model.order):
+        for run in model.runs(order):
+            probs[run] = probs.take(model.contexts(order, run)) * model.probs(order, run)
         if order == 1:
             probs[model.starts[1] + BOS_ID] = probs[model.starts[1] + EOS_ID]
     return probs
 
 
-def stationary(model: Automaton, excess: F32) -> F64:
+def stationary(model: Automaton, excess: F32, threads: int) -> F64:
     """How often each context ends the history in the model's own text, by power iteration.
 
     The chain rule starts from the lower orders, which in Kneser-Ney do not say how common a word
@@ -32,20 +34,48 @@ def stationary(model: Automaton, excess: F32) -> F64:
     `excess` is, by state, what an n-gram's probability has above that of backing off.
     """
     probs = by_chain_rule(model)
-    for _ in range(_ROUNDS):
+    # The weight on each context's own n-grams: of being the longest, or of being backed off to.
+    arrivals = np.empty(len(probs))
+
+    def back_off(order: int, run: slice) -> F64:
+        backoff = model.levels[order - 1].backoff[shifted(run, -model.starts[order])]
+        return np.maximum(arrivals[run], 0, out=arrivals[run]) * plain(backoff) - probs[run]
+
+    def predict(order: int, run: slice) -> F64:
+        """An n-gram has its own probability, and the excess of the longer ones that end in it."""
+        weight = arrivals.take(model.contexts(order, run))
+        gain: F64 = weight * excess[run]
+        if order < model.order:
+            gain += probs[run]
+            probs[run] = np.maximum(probs[run] + weight * model.probs(order, run), 0)
+        return gain
+
+    with stage("Weighing contexts", _ROUNDS) as advance:
         _restart_sentences(model, probs)
-        probs = _after_one_token(model, _arrivals(model, probs), excess)
-    _restart_sentences(model, probs)
+        for _ in range(_ROUNDS):
+            arrivals[:] = probs
+            _pass_down(model, model.order - 1, back_off, arrivals, threads)
+            probs[:] = 0
+            _pass_down(model, model.order, predict, probs, threads)
+            _restart_sentences(model, probs)
+            advance(1)
     return probs
 
 
-def pieces(model: Automaton, order: int) -> Iterator[tuple[slice, slice, I64]]:
-    """Runs of one order's n-grams: their places in it, their states and their contexts' states."""
-    for span in spans(len(model.levels[order - 1].word), STEP):
-        contexts = np.full(span.stop - span.start, ROOT)
-        if order > 1:
-            contexts = _trie.parents(model.levels[order - 2].children, span.start, span.stop)
-        yield span, shifted(span, model.starts[order]), contexts + model.starts[order - 1]
+def _pass_down(
+    model: Automaton, top: int, amounts: Callable[[int, slice], F64], totals: F64, threads: int
+) -> None:
+    """From `top` down, add each n-gram's amount to its suffix's total, in one fixed order."""
+
+    def quietly(order: int, run: slice) -> F64:
+        with np.errstate(all="ignore"):  # An imported model's weights can be anything.
+            return amounts(order, run)
+
+    for order in range(top, 0, -1):
+        runs = model.runs(order)
+        results = in_order(functools.partial(quietly, order), runs, threads)
+        for run, result in zip(runs, results, strict=True):
+            add_at(totals, model.link[run], result)
 
 
 def _restart_sentences(model: Automaton, probs: F64) -> None:
@@ -54,30 +84,3 @@ def _restart_sentences(model: Automaton, probs: F64) -> None:
         probs[model.states(order)][level.word == EOS_ID] = 0
     probs /= float(probs[model.states(1)].sum()) or 1.0
     probs[ROOT] = 1
-
-
-def _arrivals(model: Automaton, probs: F64) -> F64:
-    """The weight on each context's own n-grams: of being the longest, or being backed off to."""
-    arrivals = probs.copy()
-    for order in range(model.order - 1, 0, -1):
-        backoff = model.levels[order - 1].backoff
-        for span in spans(len(backoff), STEP):
-            states = shifted(span, model.starts[order])
-            passed = arrivals[states] * plain(backoff[span])
-            np.add.at(arrivals, model.link[states], passed - probs[states])
-    return np.maximum(arrivals, 0, out=arrivals)
-
-
-def _after_one_token(model: Automaton, arrivals: F64, excess: F32) -> F64:
-    """An n-gram has its own probability, and the excess of all the longer ones that end in it."""
-    probs = np.zeros(len(arrivals))
-    for order in range(model.order, 0, -1):
-        level = model.levels[order - 1]
-        for span, states, contexts in pieces(model, order):
-            weight = arrivals.take(contexts)
-            gain = weight * excess[states]
-            if order < model.order:
-                gain += probs[states]
-                probs[states] += weight * predicted(level.prob[span], level.word[span])
-            np.add.at(probs, model.link[states], gain)
-    return np.maximum(probs, 0, out=probs)

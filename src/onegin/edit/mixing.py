@@ -14,7 +14,7 @@ from onegin.edit.automaton import ROOT, STEP, Automaton, States, plain, sums
 from onegin.edit.backoffs import reweighted
 from onegin.edit.gaps import loads_in_kenlm
 from onegin.edit.parts import Part, joined
-from onegin.parallel import in_order
+from onegin.parallel import in_order, run_all, spans
 from onegin.progress import stage
 from onegin.table.level import Level, offset_type
 from onegin.table.rows import context_spans
@@ -107,10 +107,14 @@ def _add_order(
     size = len(below.word)
     below.backoff, spare = np.empty(size, np.float32), np.empty(size)
     children = np.zeros(size + 1, np.uint64)
-    for follower in followers:
-        stored, starts, ends = follower.continuations(order, slice(0, size))
-        children[stored + 1] += (ends - starts).astype(np.uint64)
-    cuts = context_spans(children.cumsum(), STEP)
+
+    def bound(contexts: slice) -> None:
+        for follower in followers:
+            stored, starts, ends = follower.continuations(order, contexts)
+            children[1:][contexts][stored] += (ends - starts).astype(np.uint64)
+
+    run_all(bound, spans(size, STEP), threads)
+    cuts = context_spans(children.cumsum(out=children), STEP)
 
     def work(contexts: slice) -> tuple[U32, F32, list[Position]]:
         keys = np.sort(np.concatenate([each.keys(order, contexts) for each in followers]))
@@ -130,7 +134,7 @@ def _add_order(
             positions.append(done[2])
             advance(1)
     levels.append(Level(np.concatenate(words), np.concatenate(probs)))
-    below.children = children.cumsum().astype(offset_type(len(levels[-1].word)))
+    below.children = children.cumsum(out=children).astype(offset_type(len(levels[-1].word)))
     if going_on:
         _move(followers, positions)
     return spare

@@ -13,7 +13,7 @@ import numpy as np
 from onegin.arrays import F32, F64, Mask
 from onegin.edit.automaton import Automaton, Segments, plain, predicted, sums
 from onegin.edit.backoffs import reweighted
-from onegin.edit.context_probs import by_chain_rule, pieces, stationary
+from onegin.edit.context_probs import by_chain_rule, stationary
 from onegin.edit.gaps import loads_in_kenlm
 from onegin.errors import OptionError, real_number, whole_number
 from onegin.table.rows import keep_only, owners
@@ -61,6 +61,8 @@ def prune(table: Table, options: Pruning, threads: int) -> Table:
             f"a size of {options.size:,} is below the model's {len(table.vocab):,} unigrams, "
             "which are never pruned. Raise it, or train with a smaller vocabulary."
         )
+    if table.order == 1:
+        return table
     model, worth = _worth(table, options.context_prob, threads)
     _protect(model, worth, suffixes=False)
     pruned = _without(table, model, _survivors(worth, options), threads)
@@ -88,10 +90,10 @@ def _worth(table: Table, context_prob: str, threads: int) -> tuple[Automaton, F3
 
     model = Automaton(table.levels, threads, "Pruning", judge)
     with np.errstate(all="ignore"):
-        probs = stationary(model, excess) if len(excess) else by_chain_rule(model)
+        probs = stationary(model, excess, threads) if len(excess) else by_chain_rule(model)
         for order in range(2, model.order + 1):
-            for _, states, contexts in pieces(model, order):
-                worth[states] *= probs.take(contexts)
+            for run in model.runs(order):
+                worth[run] *= probs.take(model.contexts(order, run))
     # Not a number: a word that backing off cannot give, in a context that seems impossible.
     worth[np.isnan(worth)] = np.inf
     return model, worth
@@ -110,11 +112,11 @@ def _divergence(prob: F64, lower: F64, weight: F64, unclaimed: F64) -> F64:
 def _protect(model: Automaton, worth: F32, suffixes: bool) -> None:
     """Make each n-gram's context, and perhaps its suffix, worth at least as much as itself."""
     for order in range(model.order, 2, -1):
-        for _, states, contexts in pieces(model, order):
-            own = worth[states].copy()  # For a view, NumPy would copy the whole array.
-            np.maximum.at(worth, contexts, own)
+        for run in model.runs(order):
+            own = worth[run].copy()  # For a view, NumPy would copy the whole array.
+            np.maximum.at(worth, model.contexts(order, run), own)
             if suffixes:
-                np.maximum.at(worth, model.link[states], own)
+                np.maximum.at(worth, model.link[run], own)
 
 
 def _survivors(worth: F32, options: Pruning) -> Mask:

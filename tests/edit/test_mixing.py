@@ -1,0 +1,139 @@
+"""Mixes, against interpolation token by token."""
+
+import gzip
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import onegin
+from tests.edit.small_models import LINES, models
+
+pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
+
+
+def weighted_sum(parts, weights, tokens):
+    return sum(
+        weight * part.prob(tokens[-1], tokens[:-1])
+        for part, weight in zip(parts, weights, strict=True)
+        if tokens[-1] in part.vocab
+    )
+
+
+def token_probs(model, lines):
+    return 10 ** np.array([token.log10_prob for line in lines for token in model.explain(line)])
+
+
+@settings(max_examples=70)
+@given(
+    st.lists(st.tuples(models(), st.integers(1, 9), st.booleans()), min_size=1, max_size=3), LINES
+)
+def test_a_mix_stores_weighted_sums_and_is_normalised(look, drawn, lines):
+    parts = [model.prune(threshold=0.01) if pruned else model for model, _, pruned in drawn]
+    weights = np.array([weight for _, weight, _ in drawn])
+    mixed = onegin.mix(parts, weights)
+    assert mixed.order == max(part.order for part in parts)
+    assert mixed.info()["weights"] == pytest.approx(weights / weights.sum())
+    ngrams, union = look.listing(mixed), set().union(*map(look.listing, parts))
+    assert ngrams.keys() >= union
+    if not any(pruned for _, _, pruned in drawn):
+        assert ngrams.keys() == union
+    for tokens in union:
+        expected = weighted_sum(parts, weights / weights.sum(), tokens)
+        assert 10 ** ngrams[tokens][0] == pytest.approx(expected, rel=1e-5)
+    look.check_sound(mixed, lines)
+    look.check_sound(mixed.prune(threshold=0.003), lines)
+
+
+@given(st.lists(models(), min_size=2, max_size=3), LINES)
+def test_tuned_weights_are_the_likeliest(parts, lines):
+    mixed = onegin.mix(parts, tune=["", *lines])
+    weights = np.array(mixed.info()["weights"])
+    words = [word for line in lines for word in [*line.split(), "</s>"]]
+    known = set().union(*(part.vocab for part in parts))
+    probs = np.array(
+        [token_probs(p, lines) * [w in p.vocab or w not in known for w in words] for p in parts]
+    )
+    probs = probs[:, probs.any(axis=0)]
+    # At the optimum, no part's direction raises the likelihood.
+    assert (probs / (weights @ probs)).mean(axis=1).max() < 1.001
+    for part, record in zip(parts, mixed.info()["parts"], strict=True):
+        alone = part.evaluate(lines)
+        assert (record["perplexity"] or np.inf) == pytest.approx(alone.perplexity)
+        assert record["oov"] == alone.oov
+
+
+def test_news_and_novels(data, look, tmp_path):
+    def news(name):
+        return gzip.decompress((data / f"ptb/{name}.txt.gz").read_bytes()).decode().splitlines()
+
+    words = onegin.Tokenizer("words", lowercase=True, punctuation=False)
+    prose = onegin.read(data / "text/austen-emma.txt", split="sentences")
+    sentences = b"".join(block.text for block in prose.blocks()).decode().splitlines()
+    novel = [line for sentence in sentences if (line := " ".join(words.tokenize(sentence)))]
+    texts = news("train"), novel[:-1000]
+    tune, test = news("valid")[:500] + novel[-1000:-500], news("test")[:500] + novel[-500:]
+    vocab = list(onegin.train(texts[0] + texts[1], 1, min_count=2).vocab)
+    parts = [onegin.train(text, vocab=vocab) for text in texts]
+
+    mixed = onegin.mix(parts, tune=tune, threads=3)
+    weights, ours = mixed.info()["weights"], mixed.evaluate(test).perplexity
+    exact = np.exp(-np.log(weights @ np.array([token_probs(p, test) for p in parts])).mean())
+    assert ours < min(part.evaluate(test).perplexity for part in parts)
+    assert ours < 1.02 * exact
+    for tokens, prob, _ in list(mixed.ngrams(2))[::500]:
+        assert 10**prob == pytest.approx(weighted_sum(parts, weights, tokens), rel=1e-5)
+    mixed.save(tmp_path / "three")
+    onegin.mix(parts, tune=tune, threads=1).save(tmp_path / "one")
+    assert (tmp_path / "one").read_bytes() == (tmp_path / "three").read_bytes()
+    assert onegin.load(tmp_path / "one").info()["weights"] == weights
+
+
+def test_imported_models(imported, look):
+    lines = imported.generate_many(20, seed=1, max_tokens=10)
+    doubled = onegin.mix([imported, imported], [1, 2])
+    assert doubled.score_many(lines) == pytest.approx(imported.score_many(lines), abs=1e-4)
+    parts = [onegin.train([*lines[:5], "new words"]), imported]
+    mixed = onegin.mix(parts)
+    look.check_promise(mixed)
+    for tokens, (prob, backoff) in list(look.listing(mixed).items())[:2000]:
+        assert not np.isnan(backoff)
+        if "<s>" not in tokens[1:] and "</s>" not in tokens[:-1]:
+            assert 10**prob == pytest.approx(min(weighted_sum(parts, [0.5] * 2, tokens), 1), 1e-4)
+
+
+def test_a_model_of_weight_zero_is_left_out(look):
+    first, second = onegin.train(["a b"], 2), onegin.train(["c d"], 3)
+    assert look.listing(onegin.mix([first, second], [1, 0])).keys() == look.listing(first).keys()
+
+
+def test_tokenizers(tmp_path):
+    lower = onegin.train(["A b"], tokenizer=onegin.Tokenizer(lowercase=True))
+    lower.save(tmp_path / "bare.arpa")
+    mixed = onegin.mix([tmp_path / "bare.arpa", lower], tune=["A B"])
+    assert mixed.tokenizer == lower.tokenizer
+    assert [part["oov"] for part in mixed.info()["parts"]] == [0, 0]
+    assert onegin.mix([tmp_path / "bare.arpa"] * 2)._stored_tokenizer is None
+    with pytest.raises(onegin.OneginError, match=r"model 2 has .*lowercase.* model 3 has a diff"):
+        onegin.mix([tmp_path / "bare.arpa", lower, onegin.train(["a b"])])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"models": []}, "no models"),
+        ({"models": "model.arpa"}, "a list of models, not str"),
+        ({"models": [3, 4]}, "only n-gram models"),
+        ({"weights": 0.5}, "a list of weights, not float"),
+        ({"weights": [0.5]}, "one weight for each"),
+        ({"weights": [1.5, -0.5]}, "at least 0"),
+        ({"weights": [1, np.nan]}, "at least 0"),
+        ({"weights": [0, 0]}, "every weight is 0"),
+        ({"weights": [1, 1], "tune": ["a"]}, "not both"),
+        ({"tune": [""]}, "holds no text"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(onegin.OneginError, match=message):
+        onegin.mix(**{"models": [onegin.train(["a b"])] * 2} | options)
