@@ -156,6 +156,21 @@ def test_refusals(load, content, message):
         load(content)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "My counts\n" + CLEAN,
+        CLEAN.replace("\t3", "\tNaN", 1),
+        CLEAN.replace("\t", ","),
+        CLEAN.replace("\n", "E+00\n"),
+    ],
+)
+def test_spoilt_counts_are_not_taken_for_text(path, content):
+    path.write_text(content)
+    with pytest.raises(InputError, match=r"line \d+: (expected an n-gram|the count)"):
+        onegin.train(path)
+
+
 def test_a_token_with_a_space_is_named(path):
     with pytest.raises(InputError, match="'New York'"):
         onegin.count([["New York"]]).save(path)

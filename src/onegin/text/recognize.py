@@ -8,11 +8,13 @@ from onegin.errors import InputError, warn
 _SAMPLE_BYTES = 8192
 
 _NATIVE_COUNTS = re.compile(rb'.{8}\{"__metadata__":\{[^{}]*"kind":"counts"', re.DOTALL)
-_NUMBERED = re.compile(rb"(?:[^\n]*[ \t]\d[\d.]*+[ \t]*+\n|[ \t]*+\n|##[^\n]*+\n)++")
+_COUNT = rb'[ \t,;]"?\d[\d.]*+(?:[eE][-+]\d+)?"?[ \t]*+$'  # also as a spreadsheet would save it
+_NUMBERED = re.compile(_COUNT, re.M)
 _TABBED = re.compile(rb"(?:[^\t\n]++\t\d++\n|\n)++")
 # What text lacks, even text of numbers: a count for a marker, or a tab and a longer n-gram next.
 _COUNTED = re.compile(
-    rb"</s>[ \t]+\d[\d.]*[ \t]*$|^<s>(?: [^\t\n]*)?\t\d|^(\S+)\t\d+\n\1 \S+\t\d+\n\1 \S", re.M
+    rb'</s>"? *%b|^<s>(?: [^\t\n]*)?\t\d|^(\S+)\t\d+\n+\1 \S+\t\d+\n+\1 \S' % _COUNT,
+    re.M,
 )
 _MODELS = {
     "an Onegin model": re.compile(rb'.{8}\{"__metadata__":', re.DOTALL),
@@ -74,8 +76,11 @@ def is_counts(head: bytes) -> bool:
     """Whether a file that opens so is plainly counts, in Onegin's format or in SRILM's."""
     if _NATIVE_COUNTS.match(head):
         return True
-    sample = _first_lines(head.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n"))
-    return bool(_NUMBERED.fullmatch(sample) and _COUNTED.search(head.replace(b"\r", b"\n")))
+    text = head.removeprefix(codecs.BOM_UTF8).replace(b"\r", b"\n")
+    lines = [line for line in _first_lines(text).split(b"\n") if line.strip()]
+    # Most lines are enough: a title or a bad count is then refused by its line, not read as text.
+    numbered = len(_NUMBERED.findall(b"\n".join(lines)))
+    return 2 * numbered > len(lines) and _COUNTED.search(text) is not None
 
 
 def check_is_not_counts(text: bytes, source: str) -> None:
