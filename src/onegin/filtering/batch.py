@@ -54,8 +54,8 @@ class Batch(ABC):
         self.replaces = False  # whether a record already has one of the added fields
 
     @abstractmethod
-    def parse(self) -> list[str]:
-        """The text of each good record. Called once, on any thread."""
+    def parse(self) -> list[bytes]:
+        """The text of each good record, in UTF-8. Called once, on any thread."""
 
     @abstractmethod
     def written(self, kept: Mask, values: tuple[F64, F64]) -> Any:

@@ -1,13 +1,15 @@
 """JSON Lines. Fields are spliced into each line, so no number or escape is ever respelled."""
 
 import json
-from itertools import compress
 
+import numpy as np
 import orjson
 
 from onegin.arrays import F64, Mask
 from onegin.errors import InputError
+from onegin.filtering._json_lines import field_texts, with_members
 from onegin.filtering.batch import INVALID, Batch, Layout, Options
+from onegin.text._lines import count_lines
 from onegin.text.block import Block
 from onegin.text.documents import valid_text
 from onegin.text.records import field_text, json_fields
@@ -19,59 +21,56 @@ class JsonBatch(Batch):
     def __init__(self, block: Block, layout: Layout, options: Options) -> None:
         super().__init__(layout, options)
         self._block = block
-        self._lines: list[bytes] = []
+        self._good = np.ones(count_lines(block.text), bool)  # for each line
         self._with_old_fields: list[int] = []
 
-    def parse(self) -> list[str]:
-        field, (perplexity, oov_rate) = self.options.field, self.options.added
-        suspect = self.options.skip_bad and INVALID in self._block.text
-        texts: list[str] = []
-        for number, line in enumerate(self._block.text.split(b"\n")[:-1], int(self._block.lines)):
-            try:
-                fields = orjson.loads(line)
-                text = fields[field]
-            except (ValueError, LookupError, TypeError):
-                text = None
-            if type(text) is not str or suspect:
-                if (record := self._parse_with_care(line, number)) is None:
-                    continue
-                fields, text = record
-            if perplexity in fields or oov_rate in fields:
-                self._with_old_fields.append(len(texts))
-            texts.append(text)
-            self._lines.append(line)
+    def parse(self) -> list[bytes]:
+        options, text, count = self.options, self._block.text, len(self._good)
+        field = (options.field or "").encode(errors="surrogatepass")
+        texts = field_texts(text, count, field, [name.encode() for name in options.added])
+        if options.skip_bad and INVALID in text:
+            texts = [None] * count
+        if None in texts:
+            for index, line in enumerate(text.split(b"\n")[:-1]):
+                if texts[index] is None:
+                    texts[index] = self._parse_with_care(line, index)
+                    self._good[index] = texts[index] is not None
         self.replaces = bool(self._with_old_fields)
-        return texts
+        return [text for text in texts if text is not None]
 
-    def _parse_with_care(self, line: bytes, number: int) -> tuple[dict[str, object], str] | None:
-        """As `read` does, which takes more than orjson (NaN, raw tabs), and says what is wrong."""
-        source, options = self.layout.source, self.options
+    def _parse_with_care(self, line: bytes, index: int) -> bytes | None:
+        """As `read` does, which takes more than the kernel (NaN, null), and says what is wrong."""
+        source, options, number = self.layout.source, self.options, int(self._block.lines) + index
         try:
             self.check_decoded(line, number)
             if (fields := json_fields(line.decode(), source, number)) is not None:
                 text = field_text(fields, options.field or "", source, number)
-                return fields, valid_text(text, source, number, options.errors)
+                text = valid_text(text, source, number, options.errors)
+                if any(name in fields for name in options.added):
+                    self._with_old_fields.append(index)
+                return text.encode()
         except InputError as error:
             self.reject(error)
         return None
 
     def written(self, kept: Mask, values: tuple[F64, F64]) -> bytes:
-        for index in self._with_old_fields:
-            if kept[index]:
-                self._lines[index] = _without(self._lines[index], self.options.added)
-        return with_fields(list(compress(self._lines, kept.tolist())), self.options.added, values)
+        text, chosen = self._block.text, self._good.copy()
+        chosen[self._good] = kept
+        if self._with_old_fields:
+            lines = text.split(b"\n")
+            for index in self._with_old_fields:
+                if chosen[index]:
+                    lines[index] = _without(lines[index], self.options.added)
+            text = b"\n".join(lines)
+        return with_fields(text, chosen, self.options.added, values)
 
 
-def with_fields(objects: list[bytes], names: tuple[str, str], values: tuple[F64, F64]) -> bytes:
-    """A line for each object, none of which is empty, with two more members at its end."""
-    if not objects:
-        return b""
-    first, second = (b", %b: " % orjson.dumps(name) for name in names)
-    parts = [b"", first, b"", second, b"", b"}\n"] * len(objects)
-    parts[0::6] = [line.rstrip()[:-1] for line in objects]
+def with_fields(lines: bytes, kept: Mask, names: tuple[str, str], values: tuple[F64, F64]) -> bytes:
+    """The objects on the lines where `kept`, none of them empty, with two more members each."""
+    openings = [b", %b: " % orjson.dumps(name) for name in names]
     # Ten times as fast as repr, and it writes null for NaN and infinity.
-    parts[2::6], parts[4::6] = (orjson.dumps(v.tolist())[1:-1].split(b",") for v in values)
-    return b"".join(parts)
+    numbers = [orjson.dumps(each, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for each in values]
+    return with_members(lines, kept.view(np.uint8), openings, numbers)
 
 
 def _without(line: bytes, names: tuple[str, str]) -> bytes:

@@ -21,7 +21,7 @@ Totals = Counter[str]
 """Counts of words, unknown words, stray markers and impossible documents, for the warnings."""
 
 
-def measure(model: LanguageModel, texts: list[str], split: str) -> tuple[F64, Totals]:
+def measure(model: LanguageModel, texts: list[bytes], split: str) -> tuple[F64, Totals]:
     """A row for each text: its perplexity and OOV rate, which are NaN if it has no word.
 
     By CCNet's rule, each line, even a blank one, is a sentence, and the perplexity is
@@ -47,13 +47,12 @@ def measure(model: LanguageModel, texts: list[str], split: str) -> tuple[F64, To
     )
 
 
-def _document_block(texts: list[str], split: str) -> Block:
+def _document_block(texts: list[bytes], split: str) -> Block:
     if split != "lines":
-        texts = [sentence_lines(text, split)[:-1] for text in texts]
-    encoded = [*map(str.encode, texts), b""]
-    text = b"\n".join(encoded)
+        texts = [sentence_lines(text.decode(), split)[:-1].encode() for text in texts]
+    text = b"\n".join([*texts, b""])
     # A document starts at the first line that ends at or after its own first byte.
-    ends = np.cumsum(np.fromiter(map(len, encoded), np.int64, len(texts) - 1) + 1)
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts) - 1) + 1)
     line_ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
     documents = [0, *np.searchsorted(line_ends, ends).tolist()]
     if b"\r" in text:

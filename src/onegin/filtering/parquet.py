@@ -24,11 +24,11 @@ class ParquetBatch(Batch):
         self._file, self._first, self._rows = file, first, rows
         self._good = np.ones(len(rows), bool)
 
-    def parse(self) -> list[str]:
+    def parse(self) -> list[bytes]:
         texts = []
         for row, cell in enumerate(self._file.cells(self._rows), self._first):
             try:
-                texts.append(self._file.text(cell, row, self.options.errors))
+                texts.append(self._file.text(cell, row, self.options.errors).encode())
             except InputError as error:
                 self.reject(error)
                 self._good[row - self._first] = False

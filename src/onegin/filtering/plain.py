@@ -2,6 +2,7 @@
 
 from itertools import compress
 
+import numpy as np
 import orjson
 
 from onegin.arrays import F64, Mask
@@ -15,18 +16,18 @@ class PlainBatch(Batch):
     def __init__(self, block: Block, layout: Layout, options: Options) -> None:
         super().__init__(layout, options)
         self._block = block
-        self._texts: list[str] = []
+        self._texts: list[bytes] = []
 
-    def parse(self) -> list[str]:
-        self._texts = self._block.text.decode().split("\n")[:-1]
+    def parse(self) -> list[bytes]:
+        self._texts = self._block.text.split(b"\n")[:-1]
         if self.options.skip_bad and INVALID in self._block.text:
             numbered = enumerate(self._texts, int(self._block.lines))
             self._texts = [text for line, text in numbered if self._is_good(text, line)]
         return self._texts
 
-    def _is_good(self, text: str, line: int) -> bool:
+    def _is_good(self, text: bytes, line: int) -> bool:
         try:
-            self.check_decoded(text.encode(), line)
+            self.check_decoded(text, line)
         except InputError as error:
             self.reject(error)
             return False
@@ -35,6 +36,8 @@ class PlainBatch(Batch):
     def written(self, kept: Mask, values: tuple[F64, F64]) -> bytes:
         texts = compress(self._texts, kept.tolist())
         if not self.options.lines_as_json:
-            return "\n".join([*texts, ""]).encode()
-        objects = [b'{"text": %b}' % orjson.dumps(text) for text in texts]
-        return with_fields(objects, self.options.added, values)
+            return b"\n".join([*texts, b""])
+        objects = [b'{"text": %b}' % orjson.dumps(text.decode()) for text in texts]
+        return with_fields(
+            b"\n".join(objects), np.ones(len(objects), bool), self.options.added, values
+        )

@@ -83,10 +83,10 @@ class TableBatch(Batch):
         super().__init__(layout, options)
         self.replaces = columns.replaces
         self.rows: list[str] = []
-        self.texts: list[str] = []
+        self.texts: list[bytes] = []
         self._delimiter = columns.delimiter
 
-    def parse(self) -> list[str]:
+    def parse(self) -> list[bytes]:
         return self.texts
 
     def written(self, kept: Mask, values: tuple[F64, F64]) -> bytes:
@@ -124,7 +124,7 @@ def table_batches(
             except InputError as error:
                 batch.reject(error)
             else:
-                batch.texts.append(cells[place] if place < len(cells) else "")
+                batch.texts.append(cells[place].encode() if place < len(cells) else b"")
                 batch.rows.append(columns.staying(row, len(cells)))
         if lines.end_record():
             yield batch
