@@ -206,6 +206,7 @@ def test_a_file_without_words_refuses_to_spell(layout, built, real_kenlm, tmp_pa
     model, whole = onegin.load(built("order-5", layout)), onegin.load(built("order-5"))
     assert model.info()["vocab_size"] == len(whole.vocab)
     assert model.distribution("of")[model.vocab.index("the")] == whole.prob("the", "of")
+    assert model.explain(TEXT[3] + " zzz of <unk>") == whole.explain(TEXT[3] + " zzz of <unk>")
     for spell in (model.predict, model.generate, lambda: list(model.vocab)):
         with pytest.raises(onegin.OneginError, match="without its words"):
             spell()
@@ -264,6 +265,16 @@ def test_a_probing_file_steps_through_the_states_that_kenlm_does(source, arpa, b
     path, words = str(built(source)), " ".join(sentences(arpa(source))).split()
     ours, theirs = (list(steps(each, each.Model(path), words)) for each in (drop_in, real_kenlm))
     np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+@pytest.mark.parametrize("source", ["no-suffixes", *OUTSIDE])
+def test_an_arpa_file_with_absent_suffixes_has_kenlms_lengths(source, arpa, real_kenlm):
+    lines = sentences(arpa(source), 500)
+    ours, theirs = (each.Model(str(arpa(source))) for each in (drop_in, real_kenlm))
+    np.testing.assert_allclose(*(their_scores(m, lines, True) for m in (ours, theirs)), atol=1e-5)
+    words = [word for line in lines for word in line.split() if word in theirs]
+    found, expected = steps(drop_in, ours, words), steps(real_kenlm, theirs, words)
+    np.testing.assert_allclose(list(found), list(expected), atol=1e-5)
 
 
 @pytest.mark.parametrize("source", ["no-suffixes", *OUTSIDE])

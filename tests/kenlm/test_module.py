@@ -113,6 +113,7 @@ def test_any_order_in_one_state_that_is_copied_on_the_way(lines, tmp_path, order
     trained.save(tmp_path / "model")
     model, state, total = kenlm.Model(tmp_path / "model"), kenlm.State(), 0
     copiers = [copy.copy, copy.deepcopy, lambda state: pickle.loads(pickle.dumps(state))]
+    copiers.append(kenlm.State.__deepcopy__)
     sentence = " ".join([*lines[:50], "zzz", *lines[:3]])
     model.BeginSentenceWrite(state)
     for word, copier in zip([*sentence.split(), "</s>"], itertools.cycle(copiers)):
@@ -128,9 +129,23 @@ def test_pruned_suffixes(tmp_path):
         "-1 </s>\n-1 a -0.25\n-1 b -0.125\n-1 c\n\\2-grams:\n-0.5 <s> a\n"
         "\\3-grams:\n-0.25 <s> a b -2\n\\4-grams:\n-0.125 <s> a b c\n\\end\\\n"
     )
-    model = kenlm.Model(tmp_path / "arpa")
+    # KenLM's layer fills in an ARPA file's suffixes, but maps a native file as it is.
+    onegin.load(tmp_path / "arpa").save(tmp_path / "native")
+    model = kenlm.Model(tmp_path / "native")
     assert [row[:2] for row, _ in walk(kenlm, model, "abc")] == [(-0.5, 2), (-0.25, 3), (-0.125, 4)]
     assert list(walk(kenlm, model, "abb"))[-1][0][:2] == (-2 - 0.125 - 1, 1)
+
+
+@pytest.mark.parametrize("smoothing", ["witten-bell", "mle"])
+@pytest.mark.parametrize("bits", [None, 8])
+def test_the_impossible_has_a_finite_score(smoothing, bits, ours):
+    onegin.train(["a b", "b"], 3, smoothing=smoothing).save("model", bits=bits)
+    model = kenlm.Model("model")
+    for sentence in ("a <s> b", "b a zzz"):
+        scores = [row[0] for row in model.full_scores(sentence, eos=False)]
+        assert scores == [row[0] for row, _ in walk(kenlm, model, sentence.split())]
+        assert (min(scores) == -99) == (smoothing == "mle" or "<s>" in sentence)
+    assert b"<s>=1 1 -99\t" in ours("query", "model", input=b"a <s>\n")
 
 
 def test_states_are_ordered(model, lines):

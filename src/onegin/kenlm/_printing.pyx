@@ -1,6 +1,5 @@
 """The lines that KenLM's query prints for words and sentences."""
 
-from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -31,17 +30,13 @@ cdef inline char* write_whole(char* out, uint64_t number) noexcept nogil:
     return write_text(out, digits + 20 - count, count)
 
 
-cdef inline char* write_score(char* out, double score) noexcept nogil:
-    return write_text(out, b"-inf", 4) if score == -INFINITY else write_number(out, <float>score)
-
-
 cdef inline char* write_word(
     char* out, const Token* word, uint32_t id, uint8_t matched, double score
 ) noexcept nogil:
     out = write_text(write_text(out, word.text, word.size), b"=", 1)
     out = write_text(write_whole(out, id), b" ", 1)
     out = write_text(write_whole(out, matched), b" ", 1)
-    return write_text(write_score(out, score), b"\t", 1)
+    return write_text(write_number(out, <float>score), b"\t", 1)
 
 
 def format_lines(
@@ -69,7 +64,7 @@ def format_lines(
                     total, oov, at = total + scores[at], oov + (ids[at] == UNK), at + 1
                 if word == &end and at <= size:
                     if sentences:
-                        out = write_score(write_text(out, b"Total: ", 7), total)
+                        out = write_number(write_text(out, b"Total: ", 7), <float>total)
                         out = write_text(write_whole(write_text(out, b" OOV: ", 6), oov), b"\n", 1)
                     total, oov, at = 0, 0, at + 1
     return printed[:out - start]

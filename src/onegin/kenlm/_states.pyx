@@ -3,7 +3,7 @@
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
-from libc.math cimport pow
+from libc.math cimport INFINITY, pow
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
@@ -64,6 +64,10 @@ cdef class State:
         store(copy, self.links, self.length)
         return copy
 
+    def __deepcopy__(self, memo=None):
+        # KenLM's takes no argument, so its users call it by name.
+        return self.__copy__()
+
     def __reduce__(self):
         return State, (), (<char*>self.links)[:self.length * sizeof(Link)]
 
@@ -115,6 +119,11 @@ cdef inline const char* utf8(text, Py_ssize_t* size) except NULL:
 
 cdef inline bint is_unknown(uint32_t id) noexcept nogil:
     return id == OOV or id == UNK
+
+
+cdef inline double finite(double score) noexcept nogil:
+    """ARPA's -99 for the impossible. Decoders subtract scores, and would get NaN."""
+    return -99 if score == -INFINITY else score
 
 
 cdef struct Scores:  # for each token, as in Backend.score_block
@@ -216,6 +225,7 @@ cdef inline Step advance(Stepper model, State before, uint32_t id, State after) 
         before.links, min(before.length, model.room), id, links, model.room
     )
     store(after, links, step.length)
+    step.score = finite(step.score)
     return step
 
 
@@ -243,13 +253,14 @@ cdef Py_ssize_t write_ids(
 
 
 cdef void rescore(Stepper model, Scores sentence, Py_ssize_t count) noexcept nogil:
-    """Go over a sentence again if <s> is among its words: a block's score starts afresh there."""
+    """Make scores finite, and take them again if <s> is a word: a block starts afresh there."""
     cdef Link links[2][MAX_CONTEXT + 1]
     cdef Step step = Step(0, 0, 0)
     cdef Py_ssize_t i
     cdef bint found = False
     for i in range(1, count):
         found |= sentence.ids[i] == BOS
+        sentence.scores[i] = finite(sentence.scores[i])
     if not found:
         return
     for i in range(sentence.ids[0] == START, count):
@@ -257,7 +268,7 @@ cdef void rescore(Stepper model, Scores sentence, Py_ssize_t count) noexcept nog
             links[i & 1], step.length, sentence.ids[i], links[~i & 1], model.room
         )
         if i:
-            sentence.scores[i], sentence.matched[i] = step.score, <uint8_t>step.matched
+            sentence.scores[i], sentence.matched[i] = finite(step.score), <uint8_t>step.matched
 
 
 ctypedef object (*Summary)(Scores sentence, Py_ssize_t count)

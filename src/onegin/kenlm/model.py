@@ -10,7 +10,9 @@ from onegin import model as ngram
 from onegin.errors import FileError, InputError, InputTypeError, warn
 from onegin.kenlm._states import Stepper
 from onegin.loading import load
+from onegin.parallel import thread_count
 from onegin.progress import shown
+from onegin.table.suffixes import with_suffixes
 
 
 class LoadMethod(IntEnum):
@@ -56,9 +58,13 @@ class Model(Stepper):
                 f"{name}: this model was trained with {model.tokenizer!r}, but KenLM's interface "
                 "only splits on white space. Give it text that is already split that way."
             )
+        backend = model._backend
+        # KenLM does this too, and so counts the suffixes that pruning removed in n-gram lengths.
+        if model._source and model._source.format == "arpa":
+            backend = with_suffixes(backend.table("take suffixes"), thread_count(None))
         self.path = os.fsencode(name)
         self._order = model.order
-        self._bind(model.vocab._lookup, model._backend.scorer, model.order)
+        self._bind(model.vocab._lookup, backend.scorer, model.order)
 
     @property
     def order(self) -> int:

@@ -11,7 +11,7 @@ from onegin.query.encoder import QueryEncoder
 from onegin.query.evaluation import BITS_PER_LOG10
 from onegin.query.notebook import html_table
 from onegin.query.scoring import Scored
-from onegin.text.ids import OOV_ID, START_ID, UNK_ID
+from onegin.text.ids import BOS, OOV_ID, START_ID, UNK, UNK_ID
 
 
 class TokenScore(NamedTuple):
@@ -48,7 +48,9 @@ def summary(score: TokenScore) -> tuple[str, ...]:
 def explain(backend: Backend, tokens: list[str], ids: U32, scores: F64, matched: U8) -> Explanation:
     """One scored sentence. The arrays have one more entry than `tokens`, for its start."""
     known = np.where(ids == OOV_ID, np.uint32(UNK_ID), ids)
-    words = tuple(backend.vocab._lexicon.words(known))
+    # Not from the vocabulary, which may hold only hashes.
+    found = zip([BOS, *tokens], known.tolist(), strict=True)
+    words = tuple(UNK if token_id == UNK_ID else token for token, token_id in found)
     first = int(ids[0] == START_ID)
     explanation = Explanation()
     rows = zip(tokens, scores[1:].tolist(), matched[1:].tolist(), ids[1:].tolist(), strict=True)
