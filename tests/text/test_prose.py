@@ -38,6 +38,15 @@ def test_abbreviations_end_nothing(split, text):
     assert split(text) == [(1, text)]
 
 
+@pytest.mark.parametrize("mark", "'’")
+def test_an_apostrophe_stays_with_its_word(split, mark):
+    assert split(f"She cried.\n{mark}Tis late.") == [(1, "She cried."), (2, f"{mark}Tis late.")]
+
+
+def test_a_word_broken_at_its_hyphen_is_joined(split):
+    assert split("A well-\n  known man -\nso--\nthere.") == [(1, "A well-known man - so-- there.")]
+
+
 def test_russian(split):
     assert split("А. С. Пушкин жил на ул.\nМойки. Он писал! Да?") == [
         (1, "А. С. Пушкин жил на ул. Мойки."),

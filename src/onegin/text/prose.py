@@ -18,6 +18,9 @@ _CYRILLIC = re.compile("[\u0400-\u04ff]")
 _LATIN = re.compile("[A-Za-z]")
 # sentencex ends a sentence at these when a common word follows, as in "Dr. No".
 _NEVER_LAST = re.compile(r"\b(?:Dr|Mrs?|Ms|Prof|U\.S)\.\s*$")
+# It also gives the apostrophe that opens a sentence, as in 'Tis, to the one before.
+_LOOSE_APOSTROPHE = (" '", " ’")
+_BROKEN_WORD = re.compile(r"\w[-\u00ad\u2010]\w")
 
 Sentence = tuple[int, str]
 """The line on which a sentence starts, and its text."""
@@ -52,7 +55,7 @@ class SentenceSplitter:
     def _joint(self, line: str) -> str:
         """What stands for the line end before `line`."""
         edges = self._paragraph[-1:] + line[0]
-        if len(edges) < 2:
+        if len(edges) < 2 or _BROKEN_WORD.match(self._paragraph[-2:] + line[0]):
             return ""
         # Chinese quotation marks and digits are not Han, so one side is enough.
         return "" if not edges.isascii() and _UNSPACED.search(edges) else " "
@@ -105,6 +108,8 @@ def _segments(paragraph: str) -> list[str]:
     for segment in sentencex.segment(_language(paragraph), paragraph):
         if segments and _NEVER_LAST.search(segments[-1][-16:]):
             segments[-1] += segment
+        elif segments and segments[-1].endswith(_LOOSE_APOSTROPHE) and segment[:1].isalnum():
+            segments[-1:] = segments[-1][:-1], segments[-1][-1] + segment
         else:
             segments.append(segment)
     return segments
