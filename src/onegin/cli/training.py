@@ -1,6 +1,5 @@
 """`onegin train`."""
 
-import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -17,21 +16,6 @@ from onegin.model import FORMATS
 from onegin.output import STANDARD_OUTPUT, refuse_overwriting
 from onegin.scale.cluster import connect
 from onegin.text.corpus import Corpus
-
-
-class _SpacedCutoffs(click.Command):
-    """Takes `--prune 0 1 1`, as lmplz does, as well as `--prune 0,1,1`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        joined: list[str] = []
-        for argument in args:
-            if joined[-2:-1] == ["--prune"] and re.fullmatch(r"\d+,?", argument):
-                joined[-1] += f",{argument}"
-            elif argument.startswith("--prune="):
-                joined += argument.split("=", 1)
-            else:
-                joined.append(argument)
-        return super().parse_args(ctx, joined)
 
 
 def _cutoffs(text: str) -> list[int]:
@@ -52,7 +36,7 @@ def vocabulary_options(command: options.Command) -> options.Command:
     return options._decorated(command, decorators)
 
 
-@click.command(cls=_SpacedCutoffs)
+@click.command(cls=options.spaced_numbers("--prune", r"\d+"))
 @click.argument("files", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="Where to write the model.")
 @click.option(
