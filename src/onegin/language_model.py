@@ -56,11 +56,15 @@ class LanguageModel(ABC):
     context is in mid-sentence unless `bos` is true or it begins with `<s>`.
     """
 
+    _encoder_type = QueryEncoder
+
     def __init__(self, backend: Backend, tokenizer: Tokenizer | None, source: Source | None):
         self._backend = backend
         self._stored_tokenizer = tokenizer
         self._source = source
-        self._encoder = QueryEncoder(tokenizer or Tokenizer("ascii-whitespace"), backend.vocab)
+        self._encoder = self._encoder_type(
+            tokenizer or Tokenizer("ascii-whitespace"), backend.vocab
+        )
         self._score_quickly = sentence_scorer(backend, self._encoder)
 
     @property
@@ -98,7 +102,7 @@ class LanguageModel(ABC):
         total = self._score_quickly(sentence, bos, eos)
         if total is None:
             ids = self._encoder.sentence(sentence, bos, eos)[1]
-            total = float(sentence_totals(ids, self._backend.score_block(ids)[0])[1][0])
+            total = float(sentence_totals(ids, self._backend.score_block(ids)[0])[1].sum())
         if total == _IMPOSSIBLE:
             hint_at_smoothing()
         return total

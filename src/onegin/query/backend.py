@@ -22,8 +22,19 @@ class Sampler(Protocol):
         """
 
 
+class Memory(Protocol):
+    def rescore(self, ids: U32, scores: F64, matched: U8, openings: I64) -> None:
+        """Read on, and change `score_apart`'s results to suit the document so far.
+
+        A new document begins at each of `openings`, which are rising places in `ids`.
+        """
+
+
 class Backend(ABC):
     """A history is the ids of one sentence so far, from its <s> if it has one."""
+
+    remembers = False
+    """Whether earlier sentences matter. A history then has them too, and `scorer` is not all."""
 
     def __init__(self, vocab: Vocabulary, scorer: Scorer, context_length: int) -> None:
         self.vocab = vocab
@@ -42,6 +53,14 @@ class Backend(ABC):
         """The log10 probability of each id after the history; minus infinity for <s>."""
 
     # The rest are fast paths, or extras, that a backend may leave as they are.
+
+    def score_apart(self, ids: U32) -> tuple[F64, U8]:
+        """The part of `score_block` that needs no earlier sentence, so threads can share it."""
+        return self.score_block(ids)
+
+    def memory(self) -> Memory | None:
+        """What does the rest, for one pass over a corpus, if the backend `remembers`."""
+        return None
 
     def top(self, history: U32, count: int) -> tuple[U32, F64]:
         """The likeliest `count` (at least 1) ids and their scores, as `best_first` orders them."""

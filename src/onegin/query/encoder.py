@@ -31,15 +31,20 @@ class QueryEncoder:
     def sentence(self, sentence: Text, bos: bool, eos: bool) -> tuple[list[str], U32]:
         """The tokens as written and their ids. The first id is <s> or START_ID, with no token."""
         tokens = self.tokens(sentence, whole=True)
-        bos, eos = bos or tokens[:1] == [BOS], eos or tokens[-1:] == [EOS]
-        tokens = [token for token in tokens if token not in (BOS, EOS)] + [EOS] * bool(eos)
-        return tokens, np.insert(self.ids(tokens), 0, BOS_ID if bos else START_ID)
+        opener = BOS_ID if bos or tokens[:1] == [BOS] else START_ID
+        tokens = predicted(tokens, eos)
+        return tokens, np.insert(self.ids(tokens), 0, opener)
 
     def history(self, context: Text, bos: bool) -> U32:
         """The ids since the last <s>, which is included."""
         tokens = [BOS] * bool(bos) + self.tokens(context, whole=False, bos=bos)
         start = len(tokens) - 1 - tokens[::-1].index(BOS) if BOS in tokens else 0
         return self.ids(tokens[start:])
+
+    def prompt(self, text: str) -> U32:
+        """The history of a sentence that begins with this text, whose markers are dropped."""
+        tokens = self.tokens(text, whole=False, bos=True)
+        return self.ids([BOS, *(token for token in tokens if token not in (BOS, EOS))])
 
     def token(self, token: str) -> int:
         utf8(token)
@@ -64,6 +69,12 @@ class QueryEncoder:
             for spelling, marker in self._spellings.items():
                 text = text.replace(spelling.encode(), marker.encode())
         return Block(text, tokenized=block.tokenized)
+
+
+def predicted(tokens: list[str], eos: bool) -> list[str]:
+    """The tokens of one sentence that get a score."""
+    ended = bool(eos) or tokens[-1:] == [EOS]
+    return [token for token in tokens if token not in (BOS, EOS)] + [EOS] * ended
 
 
 def opened(history: U32) -> U32:

@@ -7,11 +7,11 @@ import numpy as np
 
 from onegin.arrays import F64, U8, U32
 from onegin.query.backend import Backend
-from onegin.query.encoder import QueryEncoder
+from onegin.query.encoder import QueryEncoder, predicted
 from onegin.query.evaluation import BITS_PER_LOG10
 from onegin.query.notebook import html_table
 from onegin.query.scoring import Scored
-from onegin.text.ids import BOS, OOV_ID, START_ID, UNK, UNK_ID
+from onegin.text.ids import BOS, BOS_ID, OOV_ID, START_ID, UNK, UNK_ID
 
 
 class TokenScore(NamedTuple):
@@ -46,7 +46,7 @@ def summary(score: TokenScore) -> tuple[str, ...]:
 
 
 def explain(backend: Backend, tokens: list[str], ids: U32, scores: F64, matched: U8) -> Explanation:
-    """One scored sentence. The arrays have one more entry than `tokens`, for its start."""
+    """A scored text. The arrays have one more entry than `tokens`, for its start."""
     known = np.where(ids == OOV_ID, np.uint32(UNK_ID), ids)
     # Not from the vocabulary, which may hold only hashes.
     found = zip([BOS, *tokens], known.tolist(), strict=True)
@@ -55,6 +55,9 @@ def explain(backend: Backend, tokens: list[str], ids: U32, scores: F64, matched:
     explanation = Explanation()
     rows = zip(tokens, scores[1:].tolist(), matched[1:].tolist(), ids[1:].tolist(), strict=True)
     for at, (token, score, length, token_id) in enumerate(rows, 1):
+        if token_id == BOS_ID:  # A further sentence begins.
+            first = at
+            continue
         history = known[max(at - backend.context_length, first) : at]
         steps = backend.backoffs(history, length)
         backoffs = tuple((words[at - size : at], weight) for size, weight in steps)
@@ -74,6 +77,6 @@ def explain_corpus(
             if counted[i]:
                 span = slice(scored.starts[i], scored.starts[i + 1])
                 arrays = scored.ids[span], scored.token_scores[span], scored.matched[span]
-                tokens, _ = encoder.sentence(sentence, bos=True, eos=eos)
+                tokens = predicted(encoder.tokens(sentence, whole=True), eos)
                 line = block.lines + i if isinstance(block.lines, int) else int(block.lines[i])
                 yield block.source, line, explain(backend, tokens, *arrays)

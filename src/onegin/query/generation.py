@@ -30,7 +30,7 @@ class Prompt:
         self._encoder = encoder
         tokens = encoder.tokens(text, whole=False, bos=True)
         self._tokens = [token for token in tokens if token not in (BOS, EOS)]
-        self.history = encoder.history(self._tokens, bos=True)
+        self.history = encoder.prompt(text)
 
     def followed_by(self, ids: U32, sizes: I64) -> list[str]:
         """The text for each ending. Their ids lie end to end, and `sizes` says how many."""

@@ -10,7 +10,7 @@ from onegin.arrays import F64, I64, U8, U32, Mask
 from onegin.parallel import in_order
 from onegin.progress import stage
 from onegin.query._scoring import SentenceScorer, sentence_totals
-from onegin.query.backend import Backend
+from onegin.query.backend import Backend, Memory
 from onegin.query.encoder import QueryEncoder
 from onegin.query.hints import check_unknown, hint_at_smoothing
 from onegin.text.block import Block
@@ -46,11 +46,18 @@ class Scored:
         ended: Mask = self.ids[self.starts[1:] - 1] == EOS_ID
         return self.tokens - ended
 
+    @property
+    def openings(self) -> I64:
+        """The place among the ids at which each new document begins."""
+        return self.starts[np.asarray(self.block.documents, np.int64)]
+
 
 def sentence_scorer(
     backend: Backend, encoder: QueryEncoder
 ) -> Callable[[object, bool, bool], float | None]:
     """A compiled way to score one sentence, which answers None for what it cannot take."""
+    if backend.remembers:
+        return lambda sentence, bos, eos: None
     tokenizer = encoder.tokenizer
     parts = tokenizer._scanner, backend.vocab._lookup, backend.scorer, tokenizer._normaliser
     return SentenceScorer(*parts).score
@@ -59,9 +66,24 @@ def sentence_scorer(
 def score_block(
     backend: Backend, encoder: QueryEncoder, block: Block, bos: bool = True, eos: bool = True
 ) -> Scored:
+    """A block that stands alone: nothing is remembered from before it."""
+    return _in_context(_score_apart(backend, encoder, block, bos, eos), backend.memory())
+
+
+def _score_apart(
+    backend: Backend, encoder: QueryEncoder, block: Block, bos: bool, eos: bool
+) -> Scored:
     ids, stray = encoder.block(block, bos, eos)
-    scores, matched = backend.score_block(ids)
+    scores, matched = backend.score_apart(ids)
     return Scored(block, stray, ids, scores, matched, *sentence_totals(ids, scores))
+
+
+def _in_context(scored: Scored, memory: Memory | None) -> Scored:
+    if memory is None:
+        return scored
+    tokens = scored.ids, scored.token_scores, scored.matched
+    memory.rescore(*tokens, scored.openings)
+    return Scored(scored.block, scored.stray_markers, *tokens, *sentence_totals(*tokens[:2]))
 
 
 def score_corpus(
@@ -70,12 +92,14 @@ def score_corpus(
     """The scored blocks in order, and then a warning if the text does not suit the model."""
     words = unknown = stray = 0
     impossible = False
+    memory = backend.memory()
 
     def score(block: Block) -> Scored:
-        return score_block(backend, encoder, block, bos, eos)
+        return _score_apart(backend, encoder, block, bos, eos)
 
     with stage("Scoring", corpus.size) as advance:
-        for scored in in_order(score, whole_sentences(corpus.blocks(advance)), threads):
+        for apart in in_order(score, whole_sentences(corpus.blocks(advance)), threads):
+            scored = _in_context(apart, memory)
             sizes = scored.words
             words += int(sizes.sum())
             unknown += int(scored.oov.sum())
