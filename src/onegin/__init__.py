@@ -14,6 +14,7 @@ _HOMES = {
     "BOS": "text.ids",
     "EOS": "text.ids",
     "UNK": "text.ids",
+    "AdaptiveModel": "adaptive_model",
     "Completion": "query.completion",
     "Corpus": "text.corpus",
     "Counts": "counts",
@@ -27,6 +28,7 @@ _HOMES = {
     "SweepRow": "sweeping",
     "TokenScore": "query.explanation",
     "Tokenizer": "text.tokenizer",
+    "adapt": "adapting",
     "count": "counting",
     "filter_documents": "filtering.documents",
     "load": "loading",
@@ -38,6 +40,8 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from onegin.adapting import adapt as adapt
+    from onegin.adaptive_model import AdaptiveModel as AdaptiveModel
     from onegin.counting import count as count
     from onegin.counting import load_counts as load_counts
     from onegin.counts import Counts as Counts

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from onegin.adaptive_model import AdaptiveModel, read_caches
 from onegin.arrays import U8
 from onegin.errors import InputError, file_errors
 from onegin.formats import container, native
@@ -99,7 +100,24 @@ def _compact_model(stored: Container, tokenizer: Tokenizer | None, source: Sourc
     return Model(read_compact(stored), tokenizer, dict(stored.settings["training"]), source)
 
 
+def _adaptive_model(
+    stored: Container, tokenizer: Tokenizer | None, source: Source
+) -> AdaptiveModel:
+    inner = native.base_of(stored)
+    # With no identity, the base is never pickled as this file's path.
+    within = dataclasses.replace(source, container=inner, identity=None)
+    base: LanguageModel
+    if inner.kind == "kenlm":
+        base = _kenlm_model(stored.name, stored.array("kenlm", np.uint8), tokenizer, within)
+    elif inner.kind == stored.kind:
+        raise ValueError("the base is itself adaptive")
+    else:
+        base = _KINDS[inner.kind](inner, tokenizer, within)
+    return AdaptiveModel(base, *read_caches(stored), source)
+
+
 _KINDS: dict[str, Callable[[Container, Tokenizer | None, Source], LanguageModel]] = {
     "table": _table_model,
     "compact": _compact_model,
+    "adaptive": _adaptive_model,
 }

@@ -8,10 +8,9 @@ from onegin import mixing
 from onegin.cli import options
 from onegin.cli.report import as_json, counted, note
 from onegin.edit.pruning import CONTEXT_PROBS, Pruning
-from onegin.errors import InputError, OptionError
+from onegin.errors import InputError
 from onegin.loading import load
 from onegin.model import FORMATS, Model
-from onegin.output import STANDARD_OUTPUT, check_writable, refuse_overwriting
 from onegin.parallel import thread_count
 from onegin.text.corpus import Corpus
 from onegin.text.tokenizer import Tokenizer
@@ -26,14 +25,6 @@ def _weights(text: str) -> list[float]:
         return [float(part) for part in text.replace(",", " ").split()]
     except ValueError:
         raise click.BadParameter(f"{text!r} is not a list of numbers, such as 0.7,0.3") from None
-
-
-def _check_output(output: str, format: str | None, json: bool, inputs: list[str]) -> None:
-    if json and output == STANDARD_OUTPUT:
-        raise OptionError("the model and --json cannot share standard output. Give -o a file.")
-    options.refuse_binary_on_terminal(output, format)
-    check_writable(output)
-    refuse_overwriting(output, inputs)
 
 
 def _ngram_model(path: str, tokenizer: Tokenizer | None) -> Model:
@@ -71,7 +62,9 @@ def mix(
 ) -> None:  # fmt: skip
     """Interpolate MODELS linearly, into one model."""
     held_out = reader(*tune) if tune else None
-    _check_output(output, format, json, [*models, *(held_out.files if held_out else ())])
+    options.check_model_output(
+        output, format, json, [*models, *(held_out.files if held_out else ())]
+    )
     parts = [_ngram_model(path, tokenizer) for path in models]
     mixed = mixing.mix(parts, weights, tune=held_out, threads=threads)
     mixed._save(output, format, thread_count(threads))
@@ -114,7 +107,7 @@ def prune(
 ) -> None:  # fmt: skip
     """Shrink MODEL by dropping the n-grams that matter least."""
     Pruning.checked(threshold, size, context_prob, None)  # before a load that may take minutes
-    _check_output(output, format, json, [path])
+    options.check_model_output(output, format, json, [path])
     model = _ngram_model(path, tokenizer)
     pruned = model.prune(threshold=threshold, size=size, context_prob=context_prob, threads=threads)
     pruned._save(output, format, thread_count(threads))

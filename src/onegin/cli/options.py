@@ -11,7 +11,7 @@ import click
 from onegin.cli.report import note
 from onegin.errors import OptionError
 from onegin.loading import load
-from onegin.output import STANDARD_OUTPUT
+from onegin.output import STANDARD_OUTPUT, check_writable, refuse_overwriting
 from onegin.text.corpus import ERRORS, SPLITS, Corpus, read
 from onegin.text.tokenizer import Tokenizer
 
@@ -87,6 +87,14 @@ def refuse_binary_on_terminal(output: str, format: str | None) -> None:
         raise OptionError(
             "this would print a binary model on the terminal. Name a file, or add --format arpa."
         )
+
+
+def check_model_output(output: str, format: str | None, json: bool, inputs: list[str]) -> None:
+    if json and output == STANDARD_OUTPUT:
+        raise OptionError("the model and --json cannot share standard output. Give -o a file.")
+    refuse_binary_on_terminal(output, format)
+    check_writable(output)
+    refuse_overwriting(output, inputs)
 
 
 def _decorated(command: Command, decorators: Any) -> Command:

@@ -35,6 +35,7 @@ COMMANDS = {
     "convert": "files",
     "mix": "editing",
     "prune": "editing",
+    "adapt": "adapting",
     "lmplz": "lmplz",
     "build_binary": "kenlm_programs",
     "query": "kenlm_programs",

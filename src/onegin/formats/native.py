@@ -1,5 +1,6 @@
 """A table, its vocabulary and its tokenizer, as the arrays and settings of a native file."""
 
+import dataclasses
 import itertools
 from collections.abc import Sequence
 from typing import Any
@@ -32,8 +33,13 @@ def text_parts(vocab: Vocabulary, tokenizer: Tokenizer | None) -> Parts:
         "vocab.offsets": lexicon.offsets,
         "vocab.text": lexicon.text,
     }
+    settings, embedded = tokenizer_parts(tokenizer)
+    return settings, arrays | embedded
+
+
+def tokenizer_parts(tokenizer: Tokenizer | None) -> Parts:
     settings, embedded = (None, b"") if tokenizer is None else tokenizer._stored()
-    return {"tokenizer": settings}, {**arrays, "tokenizer": np.frombuffer(embedded, np.uint8)}
+    return {"tokenizer": settings}, {"tokenizer": np.frombuffer(embedded, np.uint8)}
 
 
 def read_vocabulary(container: Container) -> Vocabulary:
@@ -62,10 +68,17 @@ def write_table(
     path: StrPath, vocab: Vocabulary, tokenizer: Tokenizer | None, levels: Sequence[Any],
     has_suffixes: bool, training: dict[str, Any],
 ) -> None:  # fmt: skip
+    write_container(path, "table", *table_parts(vocab, tokenizer, levels, has_suffixes, training))
+
+
+def table_parts(
+    vocab: Vocabulary, tokenizer: Tokenizer | None, levels: Sequence[Any], has_suffixes: bool,
+    training: dict[str, Any],
+) -> Parts:  # fmt: skip
     """`levels` have the arrays of a Level, whole or streamed."""
     settings, arrays = text_parts(vocab, tokenizer)
     settings |= {"order": len(levels), "has_suffixes": has_suffixes, "training": training}
-    write_container(path, "table", settings, arrays | level_arrays(levels))
+    return settings, arrays | level_arrays(levels)
 
 
 def read_table(container: Container) -> Table:
@@ -93,7 +106,14 @@ def verify(container: Container) -> None:
             raise InputError("this model is damaged: its arrays disagree. Train it again.")
 
 
+def base_of(container: Container) -> Container:
+    """An adaptive model's file, seen as that of its base."""
+    return dataclasses.replace(container, kind=container.settings["base"])
+
+
 def _is_sound(container: Container) -> bool:
+    if container.kind == "adaptive":
+        container = base_of(container)
     if container.kind == "compact":  # Its n-grams are checked as they are unpacked.
         lexicon = read_vocabulary(container)._lexicon
         return _divides(lexicon.offsets, len(lexicon.text))

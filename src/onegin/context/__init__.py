@@ -1,0 +1,1 @@
+"""Models that see past a fixed order."""
