@@ -2,8 +2,8 @@
 
 import json
 
+import msgspec
 import numpy as np
-import orjson
 
 from onegin.arrays import F64, Mask
 from onegin.errors import InputError
@@ -67,9 +67,9 @@ class JsonBatch(Batch):
 
 def with_fields(lines: bytes, kept: Mask, names: tuple[str, str], values: tuple[F64, F64]) -> bytes:
     """The objects on the lines where `kept`, none of them empty, with two more members each."""
-    openings = [b", %b: " % orjson.dumps(name) for name in names]
+    openings = [b", %b: " % msgspec.json.encode(name) for name in names]
     # Ten times as fast as repr, and it writes null for NaN and infinity.
-    numbers = [orjson.dumps(each, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for each in values]
+    numbers = [msgspec.json.encode(each.tolist())[1:-1] for each in values]
     return with_members(lines, kept.view(np.uint8), openings, numbers)
 
 

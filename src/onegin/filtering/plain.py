@@ -2,8 +2,8 @@
 
 from itertools import compress
 
+import msgspec
 import numpy as np
-import orjson
 
 from onegin.arrays import F64, Mask
 from onegin.errors import InputError
@@ -37,7 +37,7 @@ class PlainBatch(Batch):
         texts = compress(self._texts, kept.tolist())
         if not self.options.lines_as_json:
             return b"\n".join([*texts, b""])
-        objects = [b'{"text": %b}' % orjson.dumps(text.decode()) for text in texts]
+        objects = [b'{"text": %b}' % msgspec.json.encode(text.decode()) for text in texts]
         return with_fields(
             b"\n".join(objects), np.ones(len(objects), bool), self.options.added, values
         )
