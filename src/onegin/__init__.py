@@ -20,10 +20,12 @@ _HOMES = {
     "Counts": "counts",
     "Evaluation": "query.evaluation",
     "FilterReport": "filtering.selection",
+    "Index": "indexing",
     "LanguageModel": "language_model",
     "Model": "model",
     "OneginError": "errors",
     "OneginWarning": "errors",
+    "Passage": "context.suffixes.passages",
     "Prediction": "query.prediction",
     "SweepRow": "sweeping",
     "TokenScore": "query.explanation",
@@ -31,6 +33,7 @@ _HOMES = {
     "adapt": "adapting",
     "count": "counting",
     "filter_documents": "filtering.documents",
+    "index": "indexing",
     "load": "loading",
     "load_counts": "counting",
     "mix": "mixing",
@@ -42,6 +45,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from onegin.adapting import adapt as adapt
     from onegin.adaptive_model import AdaptiveModel as AdaptiveModel
+    from onegin.context.suffixes.passages import Passage as Passage
     from onegin.counting import count as count
     from onegin.counting import load_counts as load_counts
     from onegin.counts import Counts as Counts
@@ -49,6 +53,8 @@ if TYPE_CHECKING:
     from onegin.errors import OneginWarning as OneginWarning
     from onegin.filtering.documents import filter_documents as filter_documents
     from onegin.filtering.selection import FilterReport as FilterReport
+    from onegin.indexing import Index as Index
+    from onegin.indexing import index as index
     from onegin.language_model import LanguageModel as LanguageModel
     from onegin.loading import load as load
     from onegin.mixing import mix as mix

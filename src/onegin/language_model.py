@@ -18,6 +18,7 @@ from onegin.query import completion, explanation, generation, prediction
 from onegin.query._scoring import sentence_totals
 from onegin.query.backend import Backend
 from onegin.query.constraints import Limits
+from onegin.query.copying import Phrases
 from onegin.query.encoder import QueryEncoder, Text
 from onegin.query.evaluation import Evaluation, evaluate
 from onegin.query.hints import hint_at_smoothing
@@ -155,30 +156,42 @@ class LanguageModel(ABC):
         self, prompt: str = "", *, seed: int | None = None, max_tokens: int = 200,
         temperature: float = 1.0, top_k: int | None = None, top_p: float | None = None,
         min_tokens: int = 0, max_chars: int | None = None, contains: str | None = None,
-        ends_with: str | None = None, allow_unk: bool = False,
+        ends_with: str | None = None, allow_unk: bool = False, index: Phrases | None = None,
+        max_copy: int | None = None,
     ) -> str:  # fmt: skip
         """One sentence that begins with the prompt. The options are those of `generate_many`."""
         return self.generate_many(
             1, prompt, seed=seed, max_tokens=max_tokens, temperature=temperature, top_k=top_k,
             top_p=top_p, min_tokens=min_tokens, max_chars=max_chars, contains=contains,
-            ends_with=ends_with, allow_unk=allow_unk,
+            ends_with=ends_with, allow_unk=allow_unk, index=index, max_copy=max_copy,
         )[0]  # fmt: skip
 
     def generate_many(
         self, count: int, prompt: str = "", *, seed: int | None = None, max_tokens: int = 200,
         temperature: float = 1.0, top_k: int | None = None, top_p: float | None = None,
         min_tokens: int = 0, max_chars: int | None = None, contains: str | None = None,
-        ends_with: str | None = None, allow_unk: bool = False,
+        ends_with: str | None = None, allow_unk: bool = False, index: Phrases | None = None,
+        max_copy: int | None = None,
     ) -> list[str]:  # fmt: skip
         """Sentences that begin with the prompt, each sampled until `</s>` or `max_tokens`.
 
         `temperature` (0 is greedy), `top_k` and `top_p` reshape each step, in that order. `<unk>`
         is left out unless `allow_unk`. Sentences with fewer than `min_tokens` new tokens, over
         `max_chars` characters, or without `contains` or `ends_with` are drawn again.
+
+        With `max_copy`, no token is drawn that would end a run of more than that many from the
+        corpus of `index`. An `Index` that generates is its own `index`, unless given another.
         """
         shape = Shape.checked(allow_unk, temperature, top_k, top_p)
-        limits = Limits.checked(min_tokens, max_tokens, max_chars, contains, ends_with)
+        index = self._index_for(index, max_copy)
+        limits = Limits.checked(
+            min_tokens, max_tokens, max_chars, contains, ends_with, index, max_copy
+        )
         return list(self._generated(count, prompt, seed, shape, limits))
+
+    def _index_for(self, index: Phrases | None, max_copy: int | None) -> Phrases | None:
+        wanted = index is None and max_copy is not None
+        return self if wanted and isinstance(self, Phrases) else index
 
     def _generated(
         self, count: int, prompt: str, seed: int | None, shape: Shape, limits: Limits

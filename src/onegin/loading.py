@@ -9,6 +9,8 @@ import numpy as np
 
 from onegin.adaptive_model import AdaptiveModel, read_caches
 from onegin.arrays import U8
+from onegin.context.suffixes.backend import SuffixBackend
+from onegin.context.suffixes.layout import read_index
 from onegin.errors import InputError, file_errors
 from onegin.formats import container, native
 from onegin.formats.arpa_reader import read_arpa
@@ -17,6 +19,7 @@ from onegin.formats.container import Container
 from onegin.formats.kenlm_binary import header as kenlm_header
 from onegin.formats.kenlm_binary.probing import Probing
 from onegin.formats.kenlm_binary.reader import read_kenlm
+from onegin.indexing import Index
 from onegin.language_model import LanguageModel, Source
 from onegin.model import Model
 from onegin.output import StrPath, path_name
@@ -116,8 +119,13 @@ def _adaptive_model(
     return AdaptiveModel(base, *read_caches(stored), source)
 
 
+def _index(stored: Container, tokenizer: Tokenizer | None, source: Source) -> Index:
+    return Index(SuffixBackend(read_index(stored)), tokenizer, source)
+
+
 _KINDS: dict[str, Callable[[Container, Tokenizer | None, Source], LanguageModel]] = {
     "table": _table_model,
     "compact": _compact_model,
+    "index": _index,
     "adaptive": _adaptive_model,
 }

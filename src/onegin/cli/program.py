@@ -36,6 +36,8 @@ COMMANDS = {
     "mix": "editing",
     "prune": "editing",
     "adapt": "adapting",
+    "index": "indexing",
+    "find": "indexing",
     "lmplz": "lmplz",
     "build_binary": "kenlm_programs",
     "query": "kenlm_programs",

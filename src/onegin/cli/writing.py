@@ -5,6 +5,7 @@ import sys
 import click
 
 from onegin.cli import options
+from onegin.cli.indexing import load_index
 from onegin.cli.report import as_json, note, printable
 from onegin.language_model import LanguageModel
 from onegin.query.constraints import Limits
@@ -41,16 +42,24 @@ def _shown(text: str) -> str:
 @click.option("--max-chars", type=int, metavar="N", help="The longest sentence to accept.")
 @click.option("--contains", metavar="TEXT", help="Words that each sentence must hold.")
 @click.option("--ends-with", metavar="TEXT", help="How each sentence must end.")
+@click.option(
+    "--index", metavar="INDEX", help="The text not to copy. [default: MODEL, if an index]"
+)
+@click.option("--max-copy", type=int, metavar="N", help="The most tokens in a row to take from it.")
 @click.option("--allow-unk", is_flag=True, help="Let <unk> be drawn.")
 @options.json_option
 def generate(
     model: LanguageModel, prompt: str, count: int, seed: int | None, temperature: float,
     top_k: int | None, top_p: float | None, min_tokens: int, max_tokens: int,
-    max_chars: int | None, contains: str | None, ends_with: str | None, allow_unk: bool, json: bool,
+    max_chars: int | None, contains: str | None, ends_with: str | None, index: str | None,
+    max_copy: int | None, allow_unk: bool, json: bool,
 ) -> None:  # fmt: skip
     """Sample sentences that begin with PROMPT, one a line."""
     shape = Shape.checked(allow_unk, temperature, top_k, top_p)
-    limits = Limits.checked(min_tokens, max_tokens, max_chars, contains, ends_with)
+    source = model._index_for(None if index is None else load_index(index), max_copy)
+    limits = Limits.checked(
+        min_tokens, max_tokens, max_chars, contains, ends_with, source, max_copy
+    )
     for text in model._generated(count, prompt, seed, shape, limits):
         print(as_json({"text": text}) if json else _shown(text))
 

@@ -70,6 +70,10 @@ class Backend(ABC):
         """The (context length, log10 weight) paid on the way down to an n-gram of this length."""
         return []
 
+    def match_lengths(self, ids: U32, matched: U8) -> list[int]:
+        """The true lengths behind one text's `matched`, which stops at 255."""
+        return list(matched.tolist())
+
     def sampler(self, temperature: float, allow_unk: bool) -> Sampler | None:
         return None
 

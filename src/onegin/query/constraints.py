@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from onegin.arrays import Mask
-from onegin.errors import InputError, OptionError, whole_number
+from onegin.errors import InputError, InputTypeError, OptionError, whole_number
+from onegin.query.copying import Phrases
 from onegin.query.encoder import QueryEncoder
 from onegin.text.characters import Kind, classify
 from onegin.text.tokenizer import Tokenizer, utf8
@@ -21,24 +22,38 @@ class Limits:
     max_chars: int | None
     contains: str | None
     ends_with: str | None
+    index: Phrases | None
+    max_copy: int | None
 
     @classmethod
     def checked(
         cls, min_tokens: int, max_tokens: int, max_chars: int | None, contains: str | None,
-        ends_with: str | None,
+        ends_with: str | None, index: object, max_copy: int | None,
     ) -> "Limits":  # fmt: skip
         for phrase in (contains, ends_with):
             utf8("" if phrase is None else phrase)
+        if not (index is None or isinstance(index, Phrases)):
+            raise InputTypeError(
+                f"index must be an Index, not {type(index).__name__}. Make one with onegin.index, "
+                "or open a saved one with onegin.load."
+            )
+        if index is None and max_copy is not None:
+            raise OptionError("max_copy needs an index of the text not to copy. Give index too.")
+        if index is not None and max_copy is None:
+            raise OptionError("an index is only used to limit copying. Give max_copy too.")
         return cls(
             whole_number("min_tokens", min_tokens, 0),
             whole_number("max_tokens", max_tokens, 1, MAX_TOKENS),
             None if max_chars is None else whole_number("max_chars", max_chars, 1),
             contains,
             ends_with,
+            index,
+            None if max_copy is None else whole_number("max_copy", max_copy, 1),
         )
 
     def __str__(self) -> str:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
+        del values["index"]
         return ", ".join(f"{name}={value!r}" for name, value in values.items() if value)
 
 

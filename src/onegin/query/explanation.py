@@ -53,7 +53,8 @@ def explain(backend: Backend, tokens: list[str], ids: U32, scores: F64, matched:
     words = tuple(UNK if token_id == UNK_ID else token for token, token_id in found)
     first = int(ids[0] == START_ID)
     explanation = Explanation()
-    rows = zip(tokens, scores[1:].tolist(), matched[1:].tolist(), ids[1:].tolist(), strict=True)
+    lengths = backend.match_lengths(known, matched)
+    rows = zip(tokens, scores[1:].tolist(), lengths[1:], ids[1:].tolist(), strict=True)
     for at, (token, score, length, token_id) in enumerate(rows, 1):
         if token_id == BOS_ID:  # A further sentence begins.
             first = at

@@ -1,6 +1,7 @@
 """Generating sentences: draw them, and keep those that meet the limits."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -8,15 +9,18 @@ import numpy as np
 from onegin.arrays import I64, U32, Mask
 from onegin.errors import InputError
 from onegin.query._spelling import spaced
-from onegin.query.backend import Backend
+from onegin.query.backend import Backend, Sampler
 from onegin.query.constraints import Constraints, Limits
+from onegin.query.copying import CopyGuard
 from onegin.query.encoder import QueryEncoder
-from onegin.query.sampling import Shape, StepSampler, sampler_for
+from onegin.query.sampling import Shape, StepSampler, own_sampler
+from onegin.query.steering import SteeredSampler
 from onegin.text.ids import BOS, EOS, EOS_ID, OOV_ID
 
 # Tokens drawn in vain, since the last success, before the limits count as impossible.
 _PATIENCE = 2_000_000
 _STEP_PATIENCE = 20_000
+_REFUSALS_TO_A_TOKEN = 20  # what they cost, when one at a time is drawn
 # Drawing again keeps the model's distribution exact, and sentences whole. Only when this many in
 # a row are too short is </s> banned instead.
 _SHORT_IN_A_ROW = 200
@@ -29,7 +33,7 @@ class Prompt:
         self.text = text
         self._encoder = encoder
         tokens = encoder.tokens(text, whole=False, bos=True)
-        self._tokens = [token for token in tokens if token not in (BOS, EOS)]
+        self.tokens = [token for token in tokens if token not in (BOS, EOS)]
         self.history = encoder.prompt(text)
 
     def followed_by(self, ids: U32, sizes: I64) -> list[str]:
@@ -39,9 +43,13 @@ class Prompt:
             return spaced(lexicon, ids, sizes)
         words = lexicon.words(ids)
         endings = (words[start:stop] for start, stop in pairwise([0, *sizes.cumsum().tolist()]))
+        return list(map(self.text_with, endings))
+
+    def text_with(self, ending: list[str]) -> str:
+        tokenizer = self._encoder.tokenizer
         if not self.text:
-            return list(map(tokenizer._joined, endings))
-        return [tokenizer._continuation(self.text, self._tokens, ending) for ending in endings]
+            return tokenizer._joined(ending)
+        return tokenizer._continuation(self.text, self.tokens, ending)
 
 
 def generate(
@@ -49,7 +57,7 @@ def generate(
     shape: Shape, limits: Limits,
 ) -> Iterator[str]:  # fmt: skip
     constraints = Constraints(limits, encoder, prompt.text)
-    sampler = sampler_for(backend, shape)
+    sampler = _sampler(backend, encoder, prompt, shape, limits)
     slow = isinstance(sampler, StepSampler) or shape.top_p < 1
     largest_batch = 16 if slow else 1024
     # Each attempt has its own seed, so the text does not depend on how attempts are batched.
@@ -62,6 +70,8 @@ def generate(
         ids, ends = sampler.sentences(
             prompt.history, seeds.random_raw(size), least, limits.max_tokens, shape.top_p
         )
+        if isinstance(sampler, SteeredSampler):
+            wasted, sampler.refusals = wasted + sampler.refusals // _REFUSALS_TO_A_TOKEN, 0
         if len(ends) < size:
             seeds.advance((len(ends) - size) % 2**128)  # back to the first that was not used
             size = len(ends)
@@ -76,6 +86,15 @@ def generate(
             steer, failures, wasted = True, 0, 0
         elif shape.greedy or wasted > (_STEP_PATIENCE if slow else _PATIENCE):
             raise _impossible(limits, shape, constraints, failures)
+
+
+def _sampler(
+    backend: Backend, encoder: QueryEncoder, prompt: Prompt, shape: Shape, limits: Limits
+) -> Sampler:
+    if limits.index is None or limits.max_copy is None:
+        return own_sampler(backend, shape) or StepSampler(backend, shape)
+    parts = limits.index, limits.max_copy, encoder, prompt.tokens, prompt.text_with
+    return SteeredSampler(backend, shape, partial(CopyGuard, *parts))
 
 
 def _passing(
@@ -98,6 +117,11 @@ def _passing(
 
 def _impossible(limits: Limits, shape: Shape, constraints: Constraints, tries: int) -> InputError:
     if not (constraints.restrictive or limits.min_tokens):
+        if limits.max_copy:
+            return InputError(
+                f"the model can only go on by copying more than max_copy={limits.max_copy} tokens, "
+                "or with <unk>. Raise max_copy, or train with smoothing or a lower order."
+            )
         return InputError(
             "the model can only go on with <unk> here. Pass allow_unk, or train with smoothing."
         )

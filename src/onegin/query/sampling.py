@@ -45,11 +45,11 @@ class Shape:
         return self.temperature == 0 or self.top_k == 1
 
 
-def sampler_for(backend: Backend, shape: Shape) -> Sampler:
+def own_sampler(backend: Backend, shape: Shape) -> Sampler | None:
+    """The backend's fast sampler, if it has one that covers this shape."""
     extreme = shape.top_p < _LEAST_TOP_P or shape.temperature < _LEAST_TOP_P_TEMPERATURE
     whole = not shape.greedy and shape.top_k is None and (shape.top_p == 1 or not extreme)
-    fast = backend.sampler(shape.temperature, shape.allow_unk) if whole else None
-    return fast or StepSampler(backend, shape)
+    return backend.sampler(shape.temperature, shape.allow_unk) if whole else None
 
 
 class StepSampler:
