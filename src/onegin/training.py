@@ -101,7 +101,8 @@ def train(
             trained = train_on_cluster(recipe, corpus, client, limit, to)
         model = Model(trained.table, splitter, trained.record)
         if to.path is not None and not trained.is_written:
-            model._save(to.path, to.format, threads)
+            with to.naming_size(trained.table.sizes):
+                model._save(to.path, to.format, threads)
         elif to.format != "onegin":
             warn_of_lost_tokenizer(splitter)
     return cast(Model, load(to.path)) if to.path and to.can_map else model

@@ -1,6 +1,6 @@
 """The checked options of one training run, and the run itself when it fits in memory."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -34,9 +34,6 @@ class Recipe:
     tune: AnyCorpus | None
     tokenizer: Tokenizer
     limits: VocabularyLimits
-
-    def tuned_on(self, corpus: AnyCorpus) -> "Recipe":
-        return replace(self, tune=corpus)
 
     def from_pieces(
         self, encoder: Encoder, pieces: list[Piece], corpus: AnyCorpus, threads: int

@@ -32,12 +32,14 @@ def text_to_arpa(
     """Returns the number of n-grams of each order. Those with other than these `words` are cut."""
     name = "stdin" if corpus.files == ("-",) else " ".join(corpus.name.splitlines())
     write = partial(_write, name if header else None)
+    to = Destination(arpa, "arpa", temp_dir, write)
     if words is None:
-        trained = train_here(recipe, corpus, budget, Destination(arpa, "arpa", temp_dir, write))
+        trained = train_here(recipe, corpus, budget, to)
     else:
         trained = Trained(*_limited(corpus, recipe, words, budget.threads), is_written=False)
     if not trained.is_written:
-        write(arpa, sections_of(trained.table), trained.record, budget.threads)
+        with to.naming_size(trained.table.sizes):
+            write(arpa, sections_of(trained.table), trained.record, budget.threads)
     return trained.table.sizes
 
 

@@ -2,43 +2,88 @@
 
 import math
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from onegin.container_limits import memory_limit
-from onegin.errors import InputError, OptionError
+from onegin.errors import InputError, OptionError, file_errors
 from onegin.sizes import parse_bytes
+from onegin.text.block import Block
+from onegin.text.corpus import AnyCorpus, Corpus
 from onegin.text.encoding import Numbering
+from onegin.text.files import size_on_disk
+from onegin.text.parquet import is_parquet
+from onegin.text.tokenizer import Tokenizer
 
 MIB = 2**20
 LEAST = 80 * MIB
-_PYTHON = 48 * MIB  # the interpreter, NumPy, and the blocks of text on their way in
+PYTHON = 48 * MIB  # the interpreter, NumPy, and the blocks of text on their way in
 _USABLE = 0.8  # of the rest: the allocator keeps some of what is freed
 _THREAD = 128 * MIB  # below this for each, fewer threads work at once
 
 
 @dataclass(frozen=True)
 class Budget:
-    room: int  # bytes for arrays, in all
-    threads: int
+    total: int  # bytes, for the whole process
+    most_threads: int
+    reserved: int = PYTHON  # for all but the arrays
+    tasks: int = 1  # that Dask runs in the process at once, and that share it equally
 
     @classmethod
     def of(cls, total: int, threads: int) -> "Budget":
-        room = int((max(total, LEAST) - _PYTHON) * _USABLE)
-        return cls(room, max(min(threads, room // _THREAD), 1))
+        return cls(max(total, LEAST), threads)
+
+    @property
+    def room(self) -> int:
+        """Bytes for the arrays of one task, or of all the threads."""
+        return int((self.total - self.reserved) * _USABLE) // self.tasks
+
+    @property
+    def threads(self) -> int:
+        return max(min(self.most_threads, self.room // _THREAD), 1)
 
     @property
     def share(self) -> int:
         """What each of the threads may take."""
         return self.room // self.threads
 
+    @property
+    def alone(self) -> "Budget":
+        """For a stage that is a single task."""
+        return replace(self, tasks=1)
+
+    def beside_libraries(
+        self, corpus: AnyCorpus, tokenizer: Tokenizer, output: str | None
+    ) -> "Budget":
+        """Less what other libraries take for this job, as measured, and seldom give back."""
+        users = {}
+        if isinstance(corpus, Corpus) and corpus.field and any(map(_is_parquet, corpus.files)):
+            users["Parquet"] = (80 + 32 * self.tasks) * MIB
+        if output and output.lower().endswith(".xz"):
+            users["xz"] = 96 * MIB
+        if subwords := tokenizer._subwords:
+            # The model, and a block's pieces as strings. More threads use their shares for those.
+            users["the subword tokenizer"] = (40 * len(subwords.content) + 64 * MIB) * self.tasks
+        budget = replace(self, reserved=self.reserved + sum(users.values()))
+        budget.require(int((LEAST - PYTHON) * _USABLE), " and ".join(users) or "Python and Dask")
+        return budget
+
     def require(self, needed: int, what: str, advice: str = "") -> None:
         if needed > self.room:
-            given, wanted = (math.ceil((n / _USABLE + _PYTHON) / MIB) for n in (self.room, needed))
+            wanted = math.ceil(((needed + 1) * self.tasks / _USABLE + self.reserved) / MIB)
+            sharing = f", shared by a worker's {self.tasks} threads," if self.tasks > 1 else ""
             raise InputError(
-                f"{given}M of memory is too little for {what}, which needs about {wanted}M. "
-                f"Allow more with --memory{advice}."
+                f"{self.total // MIB}M of memory{sharing} is too little for {what}. "
+                f"Allow {wanted}M with --memory{advice}."
             )
+
+
+def _is_parquet(path: str) -> bool:
+    if not size_on_disk(path):
+        return False  # A stream can be read only once.
+    with file_errors(path, "read"), Path(path).open("rb") as file:
+        return is_parquet(file)
 
 
 def checked_memory(memory: int | str | None) -> int | None:
@@ -66,6 +111,14 @@ def available() -> int:
     return int(min(limits))
 
 
+def only_while(has_room: Callable[[], bool], blocks: Iterator[Block]) -> Iterator[Block]:
+    """At least one block, if there is any. The rest can be read later."""
+    for block in blocks:
+        yield block
+        if not has_room():
+            return
+
+
 # Each of these is the peak when no n-gram repeats.
 
 
@@ -79,7 +132,12 @@ def bytes_for_window(order: int) -> int:
     return 16 * order + 48
 
 
+def bytes_for_words(words: int, text_bytes: int) -> int:
+    """Gathering different words, and then sorting and hashing them."""
+    return 220 * words + 4 * text_bytes
+
+
 def memory_of_words(numberings: Sequence[Numbering]) -> int:
-    """Gathering these threads' words, and then merging, sorting and hashing them."""
-    each = [110 * n.lexicon.size + 2 * len(n.lexicon.text) for n in numberings]
-    return sum(each) + max(each)
+    """The same for several threads' words: all are gathered, and about the most are sorted."""
+    each = [bytes_for_words(n.lexicon.size, len(n.lexicon.text)) // 2 for n in numberings]
+    return sum(each) + max(each, default=0)

@@ -1,9 +1,11 @@
 """Running functions on Dask, which does all the scheduling and the retries."""
 
+import json
 import os
 import socket
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -41,8 +43,10 @@ def connect(scheduler: str | None) -> Iterator[Client | None]:
             "--scheduler-file` wrote, or an address such as tcp://127.0.0.1:8786."
         )
     try:
-        place = {"scheduler_file" if is_file else "address": scheduler}
-        client = distributed.Client(**place, timeout=PATIENCE_SECONDS, set_as_default=False)
+        # Dask meets a bad file or address with a bare assertion, and then with a long wait.
+        address = json.loads(Path(scheduler).read_bytes())["address"] if is_file else scheduler
+        distributed.comm.get_address_host_port(address)
+        client = distributed.Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise FileError(
             f"{scheduler}: no Dask scheduler answers there ({error}). Start one with "
@@ -56,21 +60,39 @@ def workers_of(client: Client) -> list[dict[str, Any]]:
     """What the scheduler knows of each worker. There is at least one."""
     if not isinstance(client, import_extra("distributed", "dask").Client):
         raise InputTypeError(f"client must be a dask.distributed.Client, not {client!r}.")
+    with _while_connected(client):
+        try:
+            client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
+        except TimeoutError as error:
+            raise FileError(
+                f"the Dask scheduler has had no worker for {PATIENCE_SECONDS} seconds. "
+                f"Start some with `dask worker {client.scheduler.address}`."
+            ) from error
+        return list(client.scheduler_info(n_workers=-1)["workers"].values())
+
+
+@contextmanager
+def _while_connected(client: Client) -> Iterator[None]:
+    """One message for the many ways in which Dask says that its scheduler has gone."""
+    lost = CancelledError, import_extra("distributed.comm", "dask").CommClosedError
     try:
-        client.wait_for_workers(1, timeout=PATIENCE_SECONDS)
-    except TimeoutError as error:
+        yield
+    except Exception as error:
+        if client.status == "running" and not isinstance(error, lost):
+            raise
         raise FileError(
-            f"the Dask scheduler has had no worker for {PATIENCE_SECONDS} seconds. "
-            f"Start some with `dask worker {client.scheduler.address}`."
+            "the Dask scheduler went away, or cancelled the job. See that it runs and that the "
+            "client is open, and start the job again."
         ) from error
-    return list(client.scheduler_info(n_workers=-1)["workers"].values())
 
 
 def require_shared(client: Client, folder: str | os.PathLike[str]) -> None:
     """Fail now unless every worker can use this folder, and runs this version of Onegin."""
     count = len(workers_of(client))
     with file_errors(folder, "write"), tempfile.NamedTemporaryFile(dir=folder) as probe:
-        answers = client.run(_look_for, os.path.abspath(probe.name), on_error="return")  # noqa: PTH100
+        path = str(Path(probe.name).absolute())
+        with _while_connected(client):
+            answers = client.run(_look_for, path, on_error="return")
     for address, answer in answers.items():
         if isinstance(answer, Exception) or answer[0] != __version__:
             raise FileError(
@@ -93,10 +115,10 @@ def run_on(
 ) -> list[Result]:
     """`map` on the workers, whose warnings are repeated here. A task must be safe to run twice."""
     distributed = import_extra("distributed", "dask")
-    futures = client.map(partial(_with_warnings, work), tasks, pure=False, key="onegin")
-    answers = {}
+    futures, answers = [], {}
     try:
-        with stage(title, len(futures)) as advance:
+        with _while_connected(client), stage(title, len(tasks)) as advance:
+            futures = client.map(partial(_with_warnings, work), tasks, pure=False, key="onegin")
             for future in distributed.as_completed(futures, loop=client.loop):
                 answers[future.key] = future.result()
                 future.release()  # or else the loss of its worker would run it again
@@ -106,9 +128,11 @@ def run_on(
             "one task died on several workers in turn, most likely for lack of memory. "
             "Give a smaller --memory, or give the workers more."
         ) from error
+    except MissingFileError as error:
+        raise MissingFileError(f"{error} Dask's workers must see it at that path too.") from error
     finally:
-        if len(answers) < len(futures):
-            client.cancel([future for future in futures if future.key not in answers])
+        for future in futures:
+            future.release()  # which stops any that have not begun
     ordered = [answers[future.key] for future in futures]
     for message in dict.fromkeys(message for _, messages in ordered for message in messages):
         warn(message)

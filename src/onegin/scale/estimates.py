@@ -77,11 +77,11 @@ def _joined_evidence(plan: Plan, order: int) -> Evidence:
     return Evidence(tokens[in_text_order], frequency[in_text_order], bucket[in_text_order])
 
 
-def estimate_shard(plan: Plan, shard: int) -> I64:
-    """Returns, for each slice, the most rows of one kind and order that it was sent."""
+def estimate_shard(plan: Plan, shard: int) -> U32:
+    """Returns the rows that it sent: a column for each slice, and a row for each order."""
     lower = next(spill.load(plan.path("unigrams")))
     contexts = np.zeros((1, 2), np.uint32)
-    largest = np.zeros(len(plan.shards), np.int64)
+    sent = [np.zeros(len(plan.shards), np.int64)]
     for order in range(2, plan.order + 1):
         level = ShardLevel(*spill.load(plan.path("counts", shard, order)))
         stored = level.stored if plan.cutoffs[order - 1] else None
@@ -98,8 +98,8 @@ def estimate_shard(plan: Plan, shard: int) -> I64:
         tokens = contexts[:, :-2].take(level.shorter, axis=0)
         contexts = np.column_stack([level.token, tokens, backoff.view(np.uint32), np.diff(offsets)])
         del tokens, level, counts
-        np.maximum(largest, _send(plan, shard, contexts, offsets, word, prob), out=largest)
-    return largest
+        sent.append(_send(plan, shard, contexts, offsets, word, prob))
+    return np.array(sent, np.uint32)
 
 
 def _send(plan: Plan, shard: int, contexts: U32, offsets: U32, word: U32, prob: F32) -> I64:

@@ -42,9 +42,10 @@ def train_in_shards(
     sent = runner.map("Estimating", partial(estimates.estimate_shard, plan), plan.shards, memory)
     spill.discard(folder, "counts")
 
-    largest = np.maximum(np.sum(sent, axis=0), np.diff(bounds))
-    plan.require_room(int(largest.argmax()), int(largest.max()))
-    memory = [plan.memory_for(size) for size in largest.tolist()]
+    largest = np.maximum(np.sum(sent, axis=0, dtype=np.int64).max(axis=0), np.diff(bounds)).tolist()
+    if max(largest) > plan.capacity:
+        plan.refuse(largest)
+    memory = [plan.memory_for(size) for size in largest]
     assemble = partial(slices.assemble, plan, fitted.vocab_size)
     sizes = np.array(runner.map("Assembling", assemble, plan.shards, memory))
     spill.discard(folder, "contexts")
@@ -61,13 +62,14 @@ def _count(
     """The memory that each shard needs, and the counts of counts of each order from 2."""
     stretches = [each for part in encoded for each in part.stretches(8 * shard_tokens)]
     shuffle = partial(shards.shuffle, plan, 2 * shard_tokens)
-    written = runner.map("Shuffling", shuffle, list(enumerate(stretches)))
+    memory = [plan.memory_for(shard_tokens)] * len(stretches)
+    written = runner.map("Shuffling", shuffle, list(enumerate(stretches)), memory)
     runs = [run for task in written for run in task]
     spill.discard(plan.folder, "ids")
 
     sizes = np.sum([run.sizes for run in runs], axis=0).tolist()
     memory = [plan.memory_for(size) for size in sizes]
-    count = partial(shards.count_shard, plan, [run.path for run in runs])
-    statistics = runner.map("Counting", count, list(enumerate(sizes)), memory)
+    count = partial(shards.count_shard, plan, [run.path for run in runs], sizes)
+    statistics = runner.map("Counting", count, plan.shards, memory)
     spill.discard(plan.folder, "windows")
     return memory, list(np.sum(statistics, axis=0))

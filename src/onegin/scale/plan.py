@@ -1,14 +1,18 @@
 """What every stage after the vocabulary knows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
 from onegin.arrays import I64, U32
+from onegin.errors import InputError
 from onegin.estimate.smoothing import Smoothing
 from onegin.scale.budget import Budget, bytes_for_window
-from onegin.scale.words import load_vocabulary
+from onegin.scale.words import load_counts, load_vocabulary
+from onegin.text.ids import BOS_ID
 
 MAX_WINDOWS = 2**31 - 2  # in one shard, so that its hash table has 32-bit slots
 
@@ -45,9 +49,17 @@ class Plan:
         room = self.budget.room - self.memory_for(0)
         return min(room // bytes_for_window(self.order), MAX_WINDOWS)
 
-    def require_room(self, shard: int, windows: int) -> None:
-        if windows > self.capacity:
-            token = load_vocabulary(self.folder)[int(self.bounds[shard])]
-            what = f"the largest shard, of up to {windows:,} n-grams around {token!r}"
-            needed = max(self.memory_for(windows), self.budget.room + 1)
+    def refuse(self, sizes: Sequence[int]) -> NoReturn:
+        """Some of these shards or slices are too large. Name what the largest needs."""
+        token = load_vocabulary(self.folder)[int(self.bounds[np.argmax(sizes)])]
+        what = f"the largest shard, of up to {max(sizes):,} n-grams around {token!r}"
+        if self.capacity < MAX_WINDOWS:
+            # Slices are only measured later. A token's can be a little larger than its shard, and
+            # that of <s> has up to an n-gram for each sentence.
+            sentences = int(load_counts(self.folder)[BOS_ID])
+            needed = self.memory_for(max(max(sizes) * 9 // 8, min(sentences, sum(sizes))))
             self.budget.require(needed, what, ", or lower the order")
+        raise InputError(
+            f"{what}, is over the limit of {MAX_WINDOWS:,}. Lower the order, or train on parts of "
+            "the text and mix the models."
+        )

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 from onegin.parallel import in_order
 from onegin.progress import stage
 from onegin.scale import cluster
-from onegin.scale.budget import Budget, available
+from onegin.scale.budget import PYTHON, Budget, available
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -15,7 +15,7 @@ _WORKER_ITSELF = 100 << 20  # beyond a bare Python
 
 
 class Runner(Protocol):
-    budget: Budget  # of one process, or of one thread of a worker
+    budget: Budget
 
     def map(
         self, title: str, work: Callable[[Task], Result], tasks: Sequence[Task],
@@ -54,15 +54,16 @@ class Workers:
         self.client = client
         workers = cluster.workers_of(client)
         self.threads = sum(worker["nthreads"] for worker in workers)
-
-        def for_each_thread(limit: int | None, threads: int) -> int:
-            total = memory or int(_DASK_PAUSES_AT * (limit or available()))
-            return Budget.of(total - _WORKER_ITSELF, 1).room // threads
-
-        self.budget = Budget(
-            min(for_each_thread(worker["memory_limit"], worker["nthreads"]) for worker in workers),
-            1,
-        )
+        budgets = [
+            Budget(
+                memory or int(_DASK_PAUSES_AT * (worker["memory_limit"] or available())),
+                most_threads=1,
+                reserved=PYTHON + _WORKER_ITSELF,
+                tasks=worker["nthreads"],
+            )
+            for worker in workers
+        ]
+        self.budget = min(budgets, key=lambda budget: budget.room)
 
     def map(
         self, title: str, work: Callable[[Task], Result], tasks: Sequence[Task],

@@ -74,9 +74,8 @@ def shuffle(plan: Plan, capacity: int, task: tuple[int, Stretch]) -> list[Run]:
     return runs
 
 
-def count_shard(plan: Plan, runs: Sequence[Path], task: tuple[int, int]) -> list[I64]:
+def count_shard(plan: Plan, runs: Sequence[Path], sizes: Sequence[int], shard: int) -> list[I64]:
     """Write the shard's levels, from order 2. Returns the counts of counts of each."""
-    shard, size = task
     held_out = _HeldOut(plan) if plan.path("held-out").exists() else None
     statistics = []
 
@@ -85,7 +84,7 @@ def count_shard(plan: Plan, runs: Sequence[Path], task: tuple[int, int]) -> list
         statistics.append(counts_of_counts(level.counts))
 
     lower = None
-    for order, level in enumerate(_levels(plan, _gathered(plan, runs, shard, size)), 2):
+    for order, level in enumerate(_levels(plan, _gathered(plan, runs, sizes, shard)), 2):
         if held_out:
             evidence = held_out.look_up(order, level)
             spill.save(plan.path("evidence", shard, order), *astuple(evidence))
@@ -97,12 +96,12 @@ def count_shard(plan: Plan, runs: Sequence[Path], task: tuple[int, int]) -> list
     return statistics
 
 
-def _gathered(plan: Plan, runs: Sequence[Path], shard: int, size: int) -> U32:
-    merged = WindowCounts(plan.order, min(size, plan.capacity))
+def _gathered(plan: Plan, runs: Sequence[Path], sizes: Sequence[int], shard: int) -> U32:
+    merged = WindowCounts(plan.order, min(sizes[shard], plan.capacity))
     for path in runs:
         rows = spill.load_part(path, shard, np.uint32).reshape(-1, plan.order + 1)
         if merged.add(rows) < len(rows):
-            plan.require_room(shard, size)
+            plan.refuse(sizes)
     return merged.rows()
 
 

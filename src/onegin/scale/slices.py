@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from onegin.arrays import I64
-from onegin.errors import FileError
 from onegin.estimate.recipe import Recipe
 from onegin.formats import native
 from onegin.formats.arpa_writer import ROWS, Rows, Sections
@@ -23,7 +22,6 @@ from onegin.scale.destination import Destination
 from onegin.scale.estimates import Fitted
 from onegin.scale.plan import Plan
 from onegin.scale.words import load_vocabulary
-from onegin.sizes import byte_size
 from onegin.table.level import Level, offset_type
 from onegin.table.rows import descend, rows_of
 
@@ -113,16 +111,14 @@ class _Joined:
 
 
 def write_model(slices: Slices, recipe: Recipe, fitted: Fitted, to: Destination) -> None:
-    try:
-        _write(slices, recipe, fitted, to)
-    except FileError as error:
-        if not spill.is_disk_full(error.__cause__):
-            raise
-        size = byte_size(int(slices.sizes.sum()) * (16 if to.format == "onegin" else 50))
-        raise FileError(f"{error} The model takes up to about {size}. Free some space.") from error
+    sizes = slices.sizes.sum(axis=0).tolist()
+    with to.naming_size(sizes):
+        _write(slices, sizes, recipe, fitted, to)
 
 
-def _write(slices: Slices, recipe: Recipe, fitted: Fitted, to: Destination) -> None:
+def _write(
+    slices: Slices, sizes: Sequence[int], recipe: Recipe, fitted: Fitted, to: Destination
+) -> None:
     path = str(to.path)
     vocab = load_vocabulary(slices.plan.folder, fitted.vocab_size)
     if to.format == "onegin":
@@ -133,7 +129,6 @@ def _write(slices: Slices, recipe: Recipe, fitted: Fitted, to: Destination) -> N
         ]
         native.write_table(path, vocab, recipe.tokenizer, levels, True, fitted.record)
         return
-    sizes: Sequence[int] = slices.sizes.sum(axis=0).tolist()
     while len(sizes) > 2 and not sizes[-1]:
         sizes = sizes[:-1]
     sections = (_section(slices, order) for order in range(1, len(sizes) + 1))

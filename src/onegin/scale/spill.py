@@ -4,8 +4,6 @@ A file appears under its name only when it is whole, so a task that died can sim
 """
 
 import atexit
-import errno
-import os
 import shutil
 import signal
 import tempfile
@@ -21,6 +19,7 @@ from numpy.typing import DTypeLike, NDArray
 from onegin.arrays import I64
 from onegin.errors import FileError, file_errors
 from onegin.output import StrPath, renamed_on_success
+from onegin.scale.destination import is_out_of_space
 from onegin.sizes import byte_size
 
 Array = NDArray[Any]
@@ -34,21 +33,28 @@ def temporary_folder(parent: StrPath) -> Iterator[Path]:
             folder = Path(tempfile.mkdtemp(prefix=".onegin-", dir=parent)).absolute()
         try:
             yield folder
-        except OSError as error:
-            if is_disk_full(error):
-                raise FileError(
-                    f"{os.fspath(parent)}: the disk is full, with {byte_size(disk_use(folder))} "
-                    "of temporary files written. They take up to 12 bytes a token for each order. "
-                    "Free some space, or name a larger disk with --temp-dir."
-                ) from error
-            with file_errors(parent, "use temporary files"):
-                raise
         finally:
             _remove(folder)
 
 
-def is_disk_full(error: BaseException | None) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+@contextmanager
+def disk_errors(folder: Path, order: int, tokens: int | None = None) -> Iterator[None]:
+    """Name the folder in the system's errors; and if it is full, how much the job needs."""
+    try:
+        with file_errors(folder.parent, "use temporary files"):
+            yield
+    except FileError as error:
+        if not is_out_of_space(error):
+            raise
+        # With no repeats, each order has a row of all its tokens for each token of the text.
+        usual, most = 12 * order, 2 * order * (order + 20)
+        amount = f"{usual} bytes a token"
+        if tokens:
+            amount = f"{byte_size(usual * tokens)} here, and at most {byte_size(most * tokens)}"
+        raise FileError(
+            f"{error} They take about {amount}. Free some space, or name a larger disk with "
+            "--temp-dir."
+        ) from error
 
 
 def _remove(folder: Path) -> None:
@@ -83,14 +89,6 @@ def _cleaning_up_on_sigterm() -> Iterator[None]:
         signal.raise_signal(signal.SIGTERM)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def disk_use(folder: Path) -> int:
-    total = 0
-    for path in folder.iterdir():
-        with suppress(OSError):
-            total += path.stat().st_size
-    return total
 
 
 def discard(folder: Path, kind: str) -> None:

@@ -1,5 +1,8 @@
 """The first stages: text to files of ids, and their vocabularies to one.
 
+Whenever the threads' words fill the budget, they are written out and numbered afresh. So only the
+merged vocabulary has to fit, however many threads read.
+
 Files:
     ids.P         one part's ids, as the threads that read it numbered them
     words.P.N     one such numbering's words and counts
@@ -8,22 +11,25 @@ Files:
     held-out      the ids to tune on
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from onegin.arrays import I64, U32
+from onegin.arrays import I64, U8, U32
 from onegin.errors import InputError
 from onegin.estimate.counting import MAX_COUNT
 from onegin.estimate.recipe import Recipe
 from onegin.output import renamed_on_success
 from onegin.scale import spill
-from onegin.scale.budget import Budget, memory_of_words
+from onegin.scale.budget import Budget, bytes_for_words, memory_of_words, only_while
 from onegin.scale.parts import Part
 from onegin.text._lexicon import Lexicon
+from onegin.text.block import Block
 from onegin.text.encoding import Encoder, Numbering, Piece, choose_vocabulary
+from onegin.text.ids import OOV_ID
 from onegin.text.vocabulary import Vocabulary
 
 
@@ -75,35 +81,65 @@ class Encoded:
 def encode_part(folder: Path, recipe: Recipe, budget: Budget, task: tuple[int, Part]) -> Encoded:
     number, part = task
     encoder = Encoder(recipe.tokenizer, part.corpus.keep_empty)
-    return spill_pieces(folder, budget, number, encoder, encoder.pieces(part.blocks(), threads=1))
+    return spill_text(folder, budget, number, encoder, part.blocks(), [])
 
 
-def spill_pieces(
-    folder: Path, budget: Budget, part: int, encoder: Encoder, pieces: Iterable[Piece]
-) -> Encoded:
-    """Leaves the encoder empty."""
-    numbers: dict[Numbering, int] = {}
-    written = []
-    with renamed_on_success(folder / f"ids.{part}") as file:
-        for piece in pieces:
+def spill_text(
+    folder: Path, budget: Budget, part: int, encoder: Encoder, blocks: Iterator[Block],
+    held: list[Piece],
+) -> Encoded:  # fmt: skip
+    """The pieces that are `held`, and then the rest of the blocks. Empties all three."""
+    written: list[tuple[int, int, bool]] = []
+    saved = stray_markers = 0
+
+    def has_room() -> bool:
+        return memory_of_words(encoder.numberings) <= budget.room // 2
+
+    def one_round() -> int:
+        numbers: dict[Numbering, int] = {}
+        taken = (held.pop(0) for _ in range(len(held)))
+        for piece in chain(taken, encoder.pieces(only_while(has_room, blocks), budget.threads)):
             file.write(piece.ids.data)
-            number = numbers.setdefault(piece.numbering, len(numbers))
+            number = numbers.setdefault(piece.numbering, saved + len(numbers))
             written.append((number, len(piece.ids), piece.continued))
-            _require_room(budget, encoder.numberings)
-    stray_markers = encoder.stray_markers
-    encoder.clear()
-    for numbering, number in numbers.items():
-        lexicon = numbering.lexicon
-        offsets = lexicon.offsets[: lexicon.size + 1]
-        counts = numbering.counts[: lexicon.size]
-        spill.save(folder / f"words.{part}.{number}", lexicon.text[: offsets[-1]], offsets, counts)
-    return Encoded(part, written, len(numbers), stray_markers)
+        for numbering, number in numbers.items():
+            counts = numbering.counts[: numbering.lexicon.size]
+            spill.save(folder / f"words.{part}.{number}", *_arrays(numbering.lexicon), counts)
+        return len(numbers)
+
+    with renamed_on_success(folder / f"ids.{part}") as file:
+        while count := one_round():
+            saved += count
+            stray_markers += encoder.stray_markers
+            encoder.clear()
+    return Encoded(part, written, saved, stray_markers)
 
 
-def _require_room(budget: Budget, numberings: Sequence[Numbering]) -> None:
-    words = max(numbering.lexicon.size for numbering in numberings)
-    what = f"the vocabulary, at {words:,} different tokens and still growing"
-    budget.require(memory_of_words(numberings), what, ", or use a subword tokenizer")
+def _arrays(lexicon: Lexicon) -> tuple[U8, U32]:
+    """Its text and offsets, without the room to grow."""
+    offsets = lexicon.offsets[: lexicon.size + 1]
+    return lexicon.text[: offsets[-1]], offsets
+
+
+def _load_words(folder: Path, name: str) -> tuple[Lexicon, I64]:
+    text, offsets, counts = spill.load(folder / f"words.{name}")
+    return Lexicon(text, offsets, np.zeros(0, np.uint64)), counts
+
+
+def _require_room(budget: Budget, merged: Lexicon, folder: Path, to_come: Sequence[str]) -> None:
+    text, offsets = _arrays(merged)
+    words, text_bytes = merged.size, len(text)
+    if bytes_for_words(words, text_bytes) <= budget.room:
+        return
+    # So that the amount in the message is enough, count the words that would still be new.
+    known = Lexicon(text, offsets)
+    for name in to_come:
+        lexicon, _ = _load_words(folder, name)
+        new = known.ids_of(lexicon) == OOV_ID
+        words += int(new.sum())
+        text_bytes += int(np.diff(lexicon.offsets)[new].sum())
+    what = f"the vocabulary, of up to {words:,} different tokens"
+    budget.require(bytes_for_words(words, text_bytes), what, ", or use a subword tokenizer")
 
 
 def settle_vocabulary(
@@ -111,12 +147,10 @@ def settle_vocabulary(
 ) -> I64:
     """Merge each part's numberings. Returns the ids at which the shards are divided."""
     merged = Numbering()
-    for part, count in enumerate(numberings):
-        for number in range(count):
-            text, offsets, counts = spill.load(folder / f"words.{part}.{number}")
-            moves = merged.absorb(Lexicon(text, offsets, np.zeros(0, np.uint64)), counts)
-            spill.save(folder / f"moves.{part}.{number}", moves)
-            _require_room(budget, [merged])
+    names = [f"{part}.{number}" for part, count in enumerate(numberings) for number in range(count)]
+    for done, name in enumerate(names, 1):
+        spill.save(folder / f"moves.{name}", merged.absorb(*_load_words(folder, name)))
+        _require_room(budget.alone, merged.lexicon, folder, names[done:])
     vocab, counts, final = choose_vocabulary(merged, recipe.limits)
     del merged
     if counts.max() > MAX_COUNT:
