@@ -6,7 +6,7 @@ from typing import Any
 from onegin.adaptive_model import AdaptiveModel
 from onegin.arrays import F64
 from onegin.context import weighting
-from onegin.errors import InputError, InputTypeError
+from onegin.errors import InputError, InputTypeError, warn
 from onegin.language_model import LanguageModel
 from onegin.loading import load
 from onegin.output import StrPath
@@ -46,6 +46,11 @@ def _tuned(
         raise InputError(
             f"{corpus.name}: there is no text here that the model finds possible. "
             "Tune on other text, or leave tune out."
+        )
+    if len(evidence.base) < weighting.MIN_TOKENS:
+        warn(
+            f"{corpus.name}: this is little text to tune on, so the default weights may do "
+            f"better. Give at least {weighting.MIN_TOKENS:,} tokens, or leave tune out."
         )
     coefficients = weighting.fit(evidence, weighting.default_coefficients())
     shares = evidence.weights(coefficients).mean(axis=1).round(4).tolist()

@@ -8,6 +8,8 @@ from onegin.arrays import F64
 from onegin.context._caches import HALF_LIVES, ORDERS
 from onegin.context.cached import Cached
 from onegin.context.document_encoder import DocumentEncoder
+from onegin.context.suffixes.backend import SuffixBackend
+from onegin.context.suffixes.layout import index_parts
 from onegin.context.weighting import default_coefficients
 from onegin.errors import OptionError
 from onegin.formats import native
@@ -39,7 +41,7 @@ class AdaptiveModel(LanguageModel):
         self._tuning = tuning
 
     def save(self, path: StrPath) -> None:
-        """Write one file, which holds the base too. A write that fails leaves any old file whole."""
+        """Write one file, with the base in it. A write that fails leaves any old file whole."""
         check_file_name(path)
         kind, (settings, arrays) = _stored(self._base)
         tokenizer, embedded = native.tokenizer_parts(self._stored_tokenizer)
@@ -82,6 +84,8 @@ def _stored(base: LanguageModel) -> tuple[str, native.Parts]:
         return stored.kind, (stored.settings, stored.arrays)
     if isinstance(base._backend, Probing):
         return "kenlm", ({}, {"kenlm": base._backend.content})
+    if isinstance(base._backend, SuffixBackend):
+        return "index", index_parts(base._backend.layout, None)
     assert isinstance(base, Model)
     table = base._backend.table("be saved")
     parts = table.vocab, None, table.levels, table.has_suffixes

@@ -249,22 +249,21 @@ cdef class Caches:
             self.signals[SUCCESS + j] += (amount + 1e-30 - self.signals[SUCCESS + j]) / <int>RECENT
             self.unit[j] *= GROWTH[j]
 
-        # <unk> stands for many words, so one of them says nothing about the next.
-        if word != UNK and word != OOV:
-            # A cache without a context cannot tell where a sentence ends.
-            for k in range(word == EOS, ORDER):
-                if self.context[k] != NONE:
-                    if self.found[k] == NONE:
-                        self.found[k] = self.node_for(self.context[k], word)
-                    context = &self.nodes[self.context[k]]
-                    context.visits += 1
-                    context.success += success[k]
-            for j in range(CACHES):
-                if self.found[LEVEL[j]] != NONE:
-                    # What the base foresaw, such as "the", says little about the subject.
-                    amount = self.unit[j] * (1 if LEVEL[j] else surprise)
-                    self.nodes[self.found[LEVEL[j]]].count[LANE[j]] += amount
-                    self.nodes[self.context[LEVEL[j]]].total[LANE[j]] += amount
+        # A cache without a context cannot tell where a sentence ends.
+        for k in range(word == EOS, ORDER):
+            if self.context[k] != NONE:
+                # Unknown words are seldom the same word, and to expect more would reward gibberish.
+                if self.found[k] == NONE and word != UNK and word != OOV:
+                    self.found[k] = self.node_for(self.context[k], word)
+                context = &self.nodes[self.context[k]]
+                context.visits += 1
+                context.success += success[k]
+        for j in range(CACHES):
+            if self.found[LEVEL[j]] != NONE:
+                # What the base foresaw, such as "the", says little about the subject.
+                amount = self.unit[j] * (1 if LEVEL[j] else surprise)
+                self.nodes[self.found[LEVEL[j]]].count[LANE[j]] += amount
+                self.nodes[self.context[LEVEL[j]]].total[LANE[j]] += amount
         for k in range(1, ORDER):
             self.context[k] = self.found[k - 1]
 

@@ -40,15 +40,18 @@ class Cached(Backend):
         scores += math.log10(weight)
         words, places = np.unique(words, return_inverse=True)
         known = words < len(scores)  # A damaged vocabulary can give any id.
-        words, added = words[known], np.bincount(places, added)[known]
+        words, sums = words[known], np.bincount(places, added)[known]
         with np.errstate(over="ignore", divide="ignore"):
-            scores[words] = np.log10(10.0 ** scores[words] + added)
+            scores[words] = np.log10(10.0 ** scores[words] + sums)
         return scores
 
     def backoffs(self, history: U32, matched: int) -> list[tuple[int, float]]:
         return self.base.backoffs(
             history[max(len(history) - self.base.context_length, 0) :], matched
         )
+
+    def match_lengths(self, ids: U32, matched: U8) -> list[int]:
+        return self.base.match_lengths(ids, matched)
 
     def _read(self, ids: U32) -> tuple[Caches, F64, U8]:
         scores, matched = self.score_apart(ids)

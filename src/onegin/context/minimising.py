@@ -33,7 +33,7 @@ def minimise(objective: Callable[[F64], tuple[float, F64]], point: F64, settled:
 
 
 def _over_curvature(gradient: F64, steps: deque[tuple[F64, F64]]) -> F64:
-    """The gradient times the inverse Hessian, as the steps and their changes of gradient show it."""
+    """The gradient times the inverse Hessian, as the steps and the gradient's turns show it."""
     result, shares = gradient.copy(), []
     for step, turn in reversed(steps):
         shares.append(np.vdot(step, result) / np.vdot(step, turn))

@@ -1,6 +1,6 @@
 """The coefficients that weigh the caches: their defaults, and fitting them to held-out text.
 
-Where the base model has weight 1, a cache that has seen the context has exp(coefficients · signals).
+Where the base has weight 1, a cache that has seen the context has exp(coefficients · signals).
 The weights are then scaled to sum to 1.
 """
 
@@ -15,18 +15,22 @@ from onegin.context._caches import ORDERS, SIGNAL_COLUMNS, Caches
 from onegin.context.minimising import minimise
 from onegin.query.scoring import Scored
 
-# By default a cache heeds only the signals about itself.
+# By default a cache heeds only the signals about itself. These were fitted on news, novels, plays
+# and the benchmark corpus at once, in long documents and short, with no falling weights allowed.
 _DEFAULTS = [
     # constant, mass, success, record
-    (-6.0, 0.3, 3.0, 0.0),
-    (-6.0, 0.3, 3.0, 0.0),
-    (-6.0, 0.3, 3.0, 2.0),
-    (-6.0, 0.3, 3.0, 2.0),
-    (-6.0, 0.3, 3.0, 2.0),
-    (-6.0, 0.3, 3.0, 2.0),
+    (-14.5, 1.09, 3.3, 0.0),
+    (-9.9, 0.36, 4.9, 0.0),
+    (-6.7, 0.1, 0.0, 10.6),
+    (-4.1, 0.1, 0.0, 0.0),
+    (-4.1, 0.1, 0.0, 1.2),
+    (-3.3, 0.1, 0.7, 4.8),
 ]
-MAX_TOKENS = 200_000  # of the held-out text; a hundred coefficients are settled by then
-_STIFFNESS = 1.0  # how hard the fit is pulled to the defaults, which matters for a short text
+MIN_TOKENS = 5_000  # with much less held-out text, the defaults do better
+MAX_TOKENS = 200_000  # a hundred coefficients are settled by then
+# How hard the fit is pulled to the defaults, which matters for a short text. A signal with a wide
+# range is held harder: a short text shows only one end of that of the mass.
+_STIFFNESS = {"constant": 1.0, "mass": 30.0, "success": 0.1, "record": 0.3, "surprise": 10.0}
 _SHORT_DOCUMENTS = np.cumsum([0, *[1, 1, 2, 4, 8, 16] * 8])  # where they begin, in sentences
 
 
@@ -104,16 +108,18 @@ def _rows(caches: Caches, scored: Scored, openings: I64, end: int) -> F64:
 
 def fit(evidence: Evidence, prior: F64) -> F64:
     """The likeliest coefficients, under a Gaussian around `prior`."""
+    stiffness = np.array([_STIFFNESS[name] for name, each in SIGNAL_COLUMNS.items() for _ in each])
     # The signals overlap. Searching where they are uncorrelated takes a tenth of the steps.
     moments = np.einsum("st,rt->sr", evidence.signals, evidence.signals)
-    sizes, axes = np.linalg.eigh(0.02 * moments + 2 * _STIFFNESS * np.eye(len(moments)))
+    sizes, axes = np.linalg.eigh(0.02 * moments + 2 * np.diag(stiffness))
     basis = (axes / np.sqrt(sizes)).T
 
     def objective(point: F64) -> tuple[float, F64]:
         change = point @ basis
         loss, gradient = evidence.loss(prior + change)
-        penalty = _STIFFNESS * float((change**2).sum())
-        return loss + penalty, (gradient + 2 * _STIFFNESS * change) @ basis.T
+        penalty = float((stiffness * change**2).sum())
+        return loss + penalty, (gradient + 2 * stiffness * change) @ basis.T
 
     settled = 1e-6 * len(evidence.base)
-    return (prior + minimise(objective, np.zeros_like(prior), settled) @ basis).round(4)
+    coefficients: F64 = prior + minimise(objective, np.zeros_like(prior), settled) @ basis
+    return coefficients.round(4)

@@ -81,9 +81,10 @@ def _score_apart(
 def _in_context(scored: Scored, memory: Memory | None) -> Scored:
     if memory is None:
         return scored
-    tokens = scored.ids, scored.token_scores, scored.matched
-    memory.rescore(*tokens, scored.openings)
-    return Scored(scored.block, scored.stray_markers, *tokens, *sentence_totals(*tokens[:2]))
+    ids, scores, matched = scored.ids, scored.token_scores, scored.matched
+    memory.rescore(ids, scores, matched, scored.openings)
+    totals = sentence_totals(ids, scores)
+    return Scored(scored.block, scored.stray_markers, ids, scores, matched, *totals)
 
 
 def score_corpus(

@@ -43,6 +43,10 @@ class Layout:
 
 
 def write_index(path: StrPath, layout: Layout, tokenizer: Tokenizer | None) -> None:
+    write_container(path, "index", *index_parts(layout, tokenizer))
+
+
+def index_parts(layout: Layout, tokenizer: Tokenizer | None) -> native.Parts:
     settings, arrays = native.text_parts(layout.vocab, tokenizer)
     settings |= {"packed": {}}
     for name, value in (vars(layout.sorted) | vars(layout.places)).items():
@@ -51,7 +55,7 @@ def write_index(path: StrPath, layout: Layout, tokenizer: Tokenizer | None) -> N
             arrays[name] = value.data
         else:
             arrays[name] = value
-    write_container(path, "index", settings, arrays)
+    return settings, arrays
 
 
 def read_index(stored: Container) -> Layout:
