@@ -31,6 +31,7 @@ COMMANDS = {
     "filter": "filtering",
     "count": "counting",
     "sweep": "sweeping",
+    "serve": "serving",
     "info": "files",
     "convert": "files",
     "mix": "editing",

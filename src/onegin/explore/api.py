@@ -1,0 +1,89 @@
+"""The JSON API: one route for each question that the library answers."""
+
+from fastapi import APIRouter
+
+from onegin.explore import messages
+from onegin.explore.shelf import Shelf
+from onegin.language_model import LanguageModel
+from onegin.query.evaluation import perplexity
+from onegin.text.corpus import as_corpus
+from onegin.text.ids import BOS, EOS, OOV_ID, UNK_ID
+
+
+def routes(shelf: Shelf) -> APIRouter:
+    api = APIRouter(
+        prefix="/api",
+        responses={"4XX": {"model": messages.Failure, "description": "A request that was refused"}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+
+    @api.get("/models")
+    def models() -> messages.Models:
+        """The models that this server offers."""
+        return messages.Models(models=shelf.descriptions)
+
+    @api.post("/score")
+    def score(asked: messages.Score) -> messages.Scores:
+        """The log10 probability of each sentence, blank ones included."""
+        with shelf.using(asked.model) as (model, warnings):
+            # Given a list, the library would look whether its strings name files.
+            corpus = as_corpus(iter(asked.sentences))
+            scores = [
+                messages.SentenceScore(log10_prob=s, perplexity=perplexity(s, n), tokens=n, oov=oov)
+                for block in model._scored(corpus, asked.bos, asked.eos, threads=1)
+                for s, n, oov in zip(
+                    block.log10_prob.tolist(),
+                    block.tokens.tolist(),
+                    block.oov.tolist(),
+                    strict=True,
+                )
+            ]
+        return messages.Scores(scores=scores, warnings=warnings)
+
+    @api.post("/explain")
+    def explain(asked: messages.Explain) -> messages.Explanation:
+        """Each token's probability, and the n-gram and backoff weights that gave it."""
+        with shelf.using(asked.model) as (model, warnings):
+            scores = model.explain(asked.sentence, bos=asked.bos, eos=asked.eos)
+        tokens = [messages.TokenScore(**score._asdict()) for score in scores]
+        return messages.Explanation(tokens=tokens, warnings=warnings)
+
+    @api.post("/predict")
+    def predict(asked: messages.Predict) -> messages.Predictions:
+        """The likeliest next tokens that begin with `prefix`."""
+        with shelf.using(asked.model) as (model, warnings):
+            context = _tokens(model, asked.context, asked.bos)
+            before = [token for token in context if token not in (BOS, EOS)]
+            written = asked.context
+            if not isinstance(written, str):
+                written = model.tokenizer.detokenize(before)
+            predictions = []
+            for token, prob in model.predict(context, top=asked.top, prefix=asked.prefix):
+                longer = model.tokenizer._continuation(written, before, [token] * (token != EOS))
+                append = longer[len(written) :]
+                predictions.append(messages.Prediction(token=token, prob=prob, append=append))
+        return messages.Predictions(context=context, predictions=predictions, warnings=warnings)
+
+    @api.post("/transitions")
+    def transitions(asked: messages.Transitions) -> messages.Matrix:
+        """`probs[i][j]` is the probability of `tokens[j]` after the context and `tokens[i]`."""
+        with shelf.using(asked.model) as (model, warnings):
+            context = _tokens(model, asked.context, asked.bos)
+            ids = model._encoder.ids(model._encoder.tokens(asked.tokens, whole=False))
+            ids[ids == OOV_ID] = UNK_ID
+            probs = [model.distribution([*context, token])[ids].tolist() for token in asked.tokens]
+        return messages.Matrix(probs=probs, warnings=warnings)
+
+    @api.post("/generate")
+    def generate(asked: messages.Generate) -> messages.Sentences:
+        """Sentences that begin with the prompt."""
+        with shelf.using(asked.model) as (model, warnings):
+            sentences = model.generate_many(**asked.model_dump(exclude={"model"}))
+        return messages.Sentences(sentences=sentences, warnings=warnings)
+
+    return api
+
+
+def _tokens(model: LanguageModel, context: str | list[str], bos: bool) -> list[str]:
+    tokens = model._encoder.tokens(context, whole=False, bos=bos)
+    return [BOS, *tokens] if bos and tokens[:1] != [BOS] else tokens

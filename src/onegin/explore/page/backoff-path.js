@@ -1,0 +1,60 @@
+// The factors that multiply to one token's probability, from the longest context down.
+
+import { html } from "./dom.js";
+import { BOS, UNK, bits, count, decimal, fromLog, phrase, word } from "./format.js";
+
+export function backoffPath(model, tokens, at) {
+  const score = tokens[at];
+  const history = [BOS, ...tokens.slice(0, at).map((each) => (each.oov ? UNK : each.token))];
+  const steps = [...unseen(model, score, history), ...backoffs(score), found(model, score)];
+  const prob = fromLog(score.log10_prob);
+  const odds = prob > 1e-15 && prob < 0.5 ? `1 in ${count(Math.round(1 / prob))}, or ` : "";
+  const meaning = prob ? `${odds}${bits(score.bits)} bits` : "impossible without smoothing";
+  const rows = steps.map((step, place) => row(step, place ? "×" : ""));
+  const total = row({ what: "Probability", why: meaning, value: prob }, "=");
+  return [
+    html("h3", { class: "caption" }, "Backoff path to ", word(score.token)),
+    html("table", {}, html("tbody", {}, rows), html("tfoot", {}, total)),
+    score.oov ? html("p", { class: "aside" }, "Not in the vocabulary, so scored as ", word(UNK)) : "",
+  ];
+}
+
+function row({ what, why, value }, sign) {
+  return html(
+    "tr",
+    {},
+    html("th", { scope: "row" }, what, html("small", {}, why)),
+    html("td", { class: "sign" }, sign),
+    html("td", { class: "number" }, value === null ? "any" : decimal(value)),
+  );
+}
+
+/** Contexts that the model lacks cost nothing, so the API leaves them out. */
+function unseen(model, score, history) {
+  if (model.kind !== "n-gram") return [];
+  const longest = Math.min(model.order - 1, history.length);
+  const reached = score.backoffs[0]?.[0].length ?? score.ngram.length - 1;
+  if (longest <= reached) return [];
+  const others = longest > reached + 1 ? `, nor any down to ${reached + 1} long` : "";
+  const why = `no such context${others}: nothing to pay`;
+  return [{ what: phrase(history.slice(-longest)), why, value: 1 }];
+}
+
+function backoffs(score) {
+  return score.backoffs.map(([context, weight]) => ({
+    what: [phrase(context), " ", html("del", {}, word(score.ngram.at(-1)))],
+    why: `no such ${context.length + 1}-gram: pay the context's backoff weight`,
+    value: fromLog(weight),
+  }));
+}
+
+function found(model, score) {
+  const weights = score.backoffs.map(([, weight]) => weight);
+  const paid = weights.reduce((sum, weight) => sum + weight, 0);
+  return {
+    what: html("strong", {}, phrase(score.ngram)),
+    why: `${score.ngram.length}-gram found: its probability`,
+    // After a weight of zero the product does not tell what this was.
+    value: weights.includes(null) ? null : fromLog(score.log10_prob) / 10 ** paid,
+  };
+}

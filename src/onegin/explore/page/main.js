@@ -1,0 +1,116 @@
+// Joins the text, the choice of models and the tabs to the views.
+//
+// A view is an async function of a model and the page, which gives the content of one card.
+
+import { ask, listModels } from "./api.js";
+import { chooseByArrows, html, markChosen, problem, redraw } from "./dom.js";
+import { count } from "./format.js";
+import { generate, watchSampling } from "./generate.js";
+import { graph } from "./graph.js";
+import { heatMap } from "./heat-map.js";
+import { nextTokens } from "./next-tokens.js";
+import { surprisal } from "./surprisal.js";
+
+const [text, first, second, tabs, panel, cards] = "text first second tabs panel cards"
+  .split(" ")
+  .map((id) => document.getElementById(id));
+
+const sentence = (model, page) => Promise.all([surprisal(model, page), nextTokens(model, page)]);
+const views = { sentence, graph, "heat-map": heatMap, generate };
+let models = [];
+let view;
+
+const page = {
+  get text() {
+    return text.value;
+  },
+  get models() {
+    return [models[first.value], models[second.value]].filter(Boolean);
+  },
+  write(value) {
+    text.value = value;
+    refresh();
+  },
+  show,
+  refresh,
+};
+
+let drawing = false;
+let stale = false;
+
+/** One round of requests runs at a time, so answers keep their order and never pile up. */
+async function refresh() {
+  stale = true;
+  if (drawing || !models.length) return;
+  drawing = true;
+  panel.setAttribute("aria-busy", true);
+  while (stale) {
+    stale = false;
+    const drawn = view;
+    const content = await Promise.all(page.models.map((model) => card(model, drawn)));
+    if (drawn === view) redraw(cards, content);
+  }
+  drawing = false;
+  panel.setAttribute("aria-busy", false);
+}
+
+async function card(model, name) {
+  const facts = [
+    model.order && model.kind === "n-gram" ? `${model.order}-gram` : model.kind,
+    model.smoothing,
+    `${count(model.vocab_size)} tokens`,
+  ];
+  return html(
+    "article",
+    { class: `card ${name}`, "aria-label": model.name },
+    html("header", {}, html("h2", {}, model.name), html("p", {}, facts.filter(Boolean).join(" · "))),
+    await views[name](model, page).catch(problem),
+  );
+}
+
+function show(name) {
+  view = name;
+  markChosen(tabs, document.getElementById(name), "aria-selected");
+  panel.setAttribute("aria-labelledby", name);
+  for (const guide of panel.querySelectorAll("[data-view]")) {
+    guide.hidden = guide.dataset.view !== name;
+  }
+  refresh();
+}
+
+function offerModels() {
+  const options = () => models.map((model, at) => new Option(model.name, at));
+  first.append(...options());
+  second.append(new Option("no other", ""), ...options());
+  second.value = models.length > 1 ? 1 : "";
+  document.getElementById("choice").hidden = models.length < 2;
+}
+
+/** A short sentence of the model's own, so that the page does not open empty. */
+async function example(model) {
+  const question = { count: 8, seed: 1, max_tokens: 40 };
+  const { sentences } = await ask("generate", model, question).catch(() => ({ sentences: [""] }));
+  const misfit = (each) => Math.abs(each.length - 45);
+  return sentences.sort((a, b) => misfit(a) - misfit(b))[0];
+}
+
+chooseByArrows(tabs).addEventListener("click", ({ target }) => {
+  if (target.id in views) show(target.id);
+});
+text.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.isComposing) event.preventDefault();
+});
+for (const input of [text, first, second, document.getElementById("after-text")]) {
+  input.addEventListener("input", refresh);
+}
+watchSampling(refresh);
+show("sentence");
+
+try {
+  models = await listModels();
+  offerModels();
+  const opening = await example(models[0]);
+  page.write(text.value || opening);
+} catch (error) {
+  redraw(cards, [problem(error)]);
+}

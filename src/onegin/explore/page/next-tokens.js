@@ -1,0 +1,58 @@
+// Bars for the likeliest next tokens, and ways to finish a half-typed word.
+
+import { ask } from "./api.js";
+import { html, problem, section } from "./dom.js";
+import { EOS, percent, phrase, visible, word } from "./format.js";
+
+// What a half-typed word looks like, for the tokenizers whose tokens are words.
+const LAST_WORD = { whitespace: /\S+$/u, "ascii-whitespace": /\S+$/u, words: /[\p{L}\p{M}\p{N}]+$/u };
+
+export async function nextTokens(model, page) {
+  const { text } = page;
+  try {
+    const [{ context, predictions }, endings] = await Promise.all([
+      ask("predict", model, { context: text, bos: true }),
+      wordEndings(model, page, text),
+    ]);
+    const bars = predictions.map((prediction, rank) => {
+      const key = `bar-${page.models.indexOf(model)}-${rank}`;
+      return bar(prediction, predictions[0].prob, key, () => page.write(text + prediction.append));
+    });
+    const heading = ["Next token after ", phrase(context, 3)];
+    return section("next", heading, html("ol", { class: "bars" }, bars), endings);
+  } catch (error) {
+    return section("next", "Next token", problem(error));
+  }
+}
+
+function bar({ token, prob, append }, largest, key, onclick) {
+  const why = token === EOS ? "The sentence ends here" : "This piece is no text on its own";
+  const action = append ? { onclick } : { "aria-disabled": true, title: why };
+  return html(
+    "li",
+    {},
+    html(
+      "button",
+      { "data-key": key, "aria-label": `${visible(token)}, ${percent(prob)}`, ...action },
+      word(token),
+      html("i", { "--share": prob / largest }),
+      html("span", { class: "number" }, percent(prob)),
+    ),
+  );
+}
+
+async function wordEndings(model, page, text) {
+  const prefix = LAST_WORD[model.tokenizer]?.exec(text.slice(-100))?.[0];
+  if (!prefix) return null;
+  const context = text.slice(0, -prefix.length);
+  const { predictions } = await ask("predict", model, { context, prefix, bos: true, top: 5 });
+  const finish = (token) => {
+    page.write(`${context}${token} `);
+    document.getElementById("text").focus();
+  };
+  const buttons = predictions
+    .filter(({ token }) => token.length > prefix.length)
+    .slice(0, 4)
+    .map(({ token }) => html("button", { class: "chip", onclick: () => finish(token) }, word(token)));
+  return buttons.length ? html("p", { class: "endings" }, "Or finish the word:", buttons) : null;
+}
