@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from benchmarks.jobs import (
+    adaptive,
     compact,
     editing,
     estimators,
@@ -24,6 +25,7 @@ GROUPS: dict[str, list[Callable[[Workspace], list[Row]]]] = {
     "scoring": [scoring.perplexity, scoring.score_loop, scoring.opening],
     "compact": [compact.quantised],
     "editing": [editing.prune_and_mix],
+    "adaptive": [adaptive.one_document],
     "kenlm-files": [kenlm_files.probing_file],
     "kenlm-module": [kenlm_module.base_score],
     "filtering": [filtering.json_lines],

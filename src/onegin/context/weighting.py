@@ -75,21 +75,24 @@ def gather(blocks: Iterable[Scored], rehearse: bool = True) -> Evidence:
     A long document says little about how one begins. So, if `rehearse`, the first sentences are
     read a second time, as short documents.
     """
-    caches = Caches(default_coefficients())
-    rows, seen, share = np.zeros((0, len(ORDERS) + default_coefficients().shape[1] + 2)), 0, 1.0
+    coefficients = default_coefficients()
+    caches, rehearsal = Caches(coefficients), Caches(coefficients)
+    rows = np.zeros((0, 2 + sum(coefficients.shape)))
     rehearsed: list[F64] = []
+    seen, sentences, share = 0, 0, 1.0
     for scored in blocks:
         new = _rows(caches, scored, scored.openings, len(scored.ids))
         # The golden ratio leaves no fixed step, which lines of one length could match.
         new[:, 0] = (seen + np.arange(len(new))) * ((math.sqrt(5) - 1) / 2) % 1
-        rows, seen = np.vstack([rows, new[new[:, 0] < share]]), seen + len(new)
-        if seen * share > MAX_TOKENS:
-            share = MAX_TOKENS / seen
-            rows = rows[rows[:, 0] < share]
-        if rehearse and len(new) and not rehearsed:
-            starts = scored.starts[:-1][scored.words > 0]
-            cuts = starts[_SHORT_DOCUMENTS[len(starts) > _SHORT_DOCUMENTS]]
-            rehearsed = [_rows(Caches(default_coefficients()), scored, cuts, cuts[-1])]
+        seen += len(new)
+        share = min(share, MAX_TOKENS / max(seen, 1))
+        rows = np.vstack([rows[rows[:, 0] < share], new[new[:, 0] < share]])
+        if rehearse and sentences < _SHORT_DOCUMENTS[-1]:
+            starts = scored.starts[np.append(scored.words > 0, True)]
+            cuts = _SHORT_DOCUMENTS[sentences <= _SHORT_DOCUMENTS] - sentences
+            openings, end = starts[cuts[cuts < len(starts)]], starts.take(cuts[-1], mode="clip")
+            rehearsed.append(_rows(rehearsal, scored, openings, int(end)))
+            sentences += len(starts) - 1
     columns = np.ascontiguousarray(np.vstack([rows, *rehearsed]).T)
     _, (base,), cached, signals = np.split(columns, [1, 2, 2 + len(ORDERS)])
     return Evidence(signals, base, cached.clip(0), cached >= 0)
