@@ -7,7 +7,7 @@ the rows. Each longer suffix is then mixed in by its plain counts.
 from libc.math cimport log10
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from onegin.context.suffixes._search cimport DEPTH, Rows, Suffixes, Tally, token_at
+from onegin.context.suffixes._search cimport DEPTH, Rows, Suffixes, Tally, less, token_at
 from onegin.query._scoring cimport Scorer
 from onegin.text._lexicon cimport BOS, EOS, START, UNK
 
@@ -91,8 +91,7 @@ cdef class Matcher(Scorer):
         self.discounts = [0.9 - 0.24 * 0.64**length for length in range(DEPTH)]
         self.uniform = 1.0 / (suffixes.vocab_size - 1)
         cdef Rows every = Rows(0, suffixes.text.size), openings = suffixes.bucket(BOS)
-        cdef Tally tally = suffixes.tally(every, 1), unpredicted = suffixes.tally(openings, 1)
-        tally = Tally(tally.distinct - unpredicted.distinct, tally.preceded - unpredicted.preceded)
+        cdef Tally tally = less(suffixes.tally(every, 1), suffixes.tally(openings, 1))
         self.root = self.discounted(tally, size_of(every) - size_of(openings), 0)
 
     cdef inline Blend discounted(self, Tally tally, uint64_t rows, int length) noexcept nogil:

@@ -5,7 +5,7 @@ from onegin.context.suffixes._packed cimport Numbers, number
 
 cdef enum:
     DEPTH = 15  # the longest n-grams that `overlaps` tells apart: what four bits hold
-    STRIDE = 256  # rows from one set of `tallies` to the next
+    STRIDE = 1024  # rows from one set of `tallies` to the next
 
 
 cdef struct Rows:  # the suffixes that begin with some phrase
@@ -32,6 +32,10 @@ cdef class Suffixes:
     ) noexcept nogil
     cdef Rows locate(self, const uint32_t* ids, Py_ssize_t size) noexcept nogil
     cdef Tally tally(self, Rows rows, int n) noexcept nogil
+
+
+cdef inline Tally less(Tally whole, Tally part) noexcept nogil:
+    return Tally(whole.distinct - part.distinct, whole.preceded - part.preceded)
 
 
 cdef inline uint32_t token_at(Suffixes suffixes, uint64_t row, uint64_t depth) noexcept nogil:

@@ -56,19 +56,28 @@ cdef inline uint64_t first_from(
     return start
 
 
-cdef inline Tally scanned(const uint8_t* overlaps, uint64_t size, uint8_t n) noexcept nogil:
-    """For fewer than STRIDE rows, so that the sums fit bytes and the loop takes 16 at a time."""
-    cdef uint8_t distinct = 0, preceded = 0, high = n << 4
-    cdef uint64_t i
-    for i in range(size):
-        distinct += <uint8_t>(overlaps[i] & 15) < n
-        preceded += overlaps[i] < high
-    return Tally(distinct, preceded)
+cdef inline Tally scanned(
+    const uint8_t* overlaps, uint64_t start, uint64_t stop, uint8_t n
+) noexcept nogil:
+    cdef Tally total = Tally(0, 0)
+    cdef uint8_t distinct, preceded, high = n << 4
+    cdef uint64_t row, end
+    while start < stop:
+        # The sums fit bytes, so the compiler takes 16 rows at a time.
+        end, distinct, preceded = min(start + 240, stop), 0, 0
+        for row in range(start, end):
+            distinct += <uint8_t>(overlaps[row] & 15) < n
+            preceded += overlaps[row] < high
+        total, start = Tally(total.distinct + distinct, total.preceded + preceded), end
+    return total
 
 
 cdef inline Tally tally_before(Suffixes suffixes, uint64_t row, int n) noexcept nogil:
-    cdef Tally stored = suffixes.tallies[row // STRIDE * DEPTH + n - 1]
-    cdef Tally rest = scanned(suffixes.overlaps + row // STRIDE * STRIDE, row % STRIDE, n)
+    cdef uint64_t nearest = min(row + STRIDE // 2, suffixes.text.size) // STRIDE
+    cdef Tally rest, stored = suffixes.tallies[nearest * DEPTH + n - 1]
+    if row < nearest * STRIDE:
+        return less(stored, scanned(suffixes.overlaps, row, nearest * STRIDE, n))
+    rest = scanned(suffixes.overlaps, nearest * STRIDE, row, n)
     return Tally(stored.distinct + rest.distinct, stored.preceded + rest.preceded)
 
 
@@ -124,10 +133,9 @@ cdef class Suffixes:
 
     cdef Tally tally(self, Rows rows, int n) noexcept nogil:
         """`rows` must not split the rows of an n-gram, and n is from 1 to DEPTH."""
-        if rows.stop - rows.start < STRIDE:
-            return scanned(self.overlaps + rows.start, rows.stop - rows.start, n)
-        cdef Tally low = tally_before(self, rows.start, n), high = tally_before(self, rows.stop, n)
-        return Tally(high.distinct - low.distinct, high.preceded - low.preceded)
+        if rows.stop - rows.start < STRIDE // 2:
+            return scanned(self.overlaps, rows.start, rows.stop, n)
+        return less(tally_before(self, rows.stop, n), tally_before(self, rows.start, n))
 
     def rows(self, const uint32_t[::1] ids not None):
         """The start and stop of the rows that begin with these ids."""

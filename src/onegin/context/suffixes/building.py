@@ -8,7 +8,7 @@ import numpy as np
 from onegin.arrays import I64, U32
 from onegin.context.suffixes import _sorting
 from onegin.context.suffixes._packed import pack
-from onegin.context.suffixes.layout import Layout, Places, SortedText
+from onegin.context.suffixes.layout import START_STRIDE, Layout, Places, SortedText
 from onegin.errors import InputError
 from onegin.progress import stage
 from onegin.query.scoring import whole_sentences
@@ -92,7 +92,7 @@ class _Origins:
     def places(self) -> Places:
         names = [os.fsencode(name) for name in self._names]
         return Places(
-            starts=pack(np.concatenate([*self._starts, [self.tokens]], dtype=np.int64)),
+            starts=pack(np.append(np.concatenate(self._starts)[::START_STRIDE], self.tokens)),
             lines=pack(np.concatenate(self._lines, dtype=np.int64)),
             first_sentences=pack(np.array(self._first_sentences, np.int64)),
             name_offsets=pack(np.cumsum([0, *map(len, names)], dtype=np.int64)),

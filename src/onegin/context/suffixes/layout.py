@@ -12,6 +12,8 @@ from onegin.output import StrPath
 from onegin.text.tokenizer import Tokenizer
 from onegin.text.vocabulary import Vocabulary
 
+START_STRIDE = 16
+
 
 @dataclass(frozen=True)
 class SortedText:
@@ -28,7 +30,7 @@ class SortedText:
 class Places:
     """Where each sentence came from."""
 
-    starts: Packed  # in the text, with one more for the end
+    starts: Packed  # in the text, of one sentence in START_STRIDE, and then the end
     lines: Packed
     first_sentences: Packed  # of each source
     name_offsets: Packed  # into `names`, with one more for the end
@@ -67,7 +69,8 @@ def read_index(stored: Container) -> Layout:
     buckets = stored.array("buckets", np.uint32, length=len(vocab) + 1)
     overlaps, tallies = stored.array("overlaps", np.uint8), stored.array("tallies", np.uint32)
     starts, lines, firsts, offsets = packed("starts", "lines", "first_sentences", "name_offsets")
-    if not (len(starts) - 1 == len(lines) > 0 and len(offsets) - 1 == len(firsts) > 0):
+    groups = -(-len(lines) // START_STRIDE)
+    if not (len(starts) - 1 == groups > 0 and len(offsets) - 1 == len(firsts) > 0):
         raise ValueError("the sentences and their places differ in number")
     return Layout(
         vocab,

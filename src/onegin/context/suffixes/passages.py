@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onegin.context.suffixes.layout import Layout
+from onegin.arrays import U32
+from onegin.context.suffixes.layout import START_STRIDE, Layout
+from onegin.text.ids import BOS_ID
 from onegin.text.tokenizer import Tokenizer
 
 
@@ -22,19 +24,26 @@ class Passage(NamedTuple):
 def passages(layout: Layout, tokenizer: Tokenizer, start: int, stop: int) -> Iterator[Passage]:
     """Each sentence that one of these rows starts in, once, in the order of the corpus."""
     places = layout.places
-    positions = layout.sorted.positions.between(start, stop)
-    positions.sort()
-    done = 0
-    while done < len(positions):
-        # The bounds matter only in a damaged file.
-        sentence = bisect_right(places.starts, int(positions[done]), 1, len(places.lines)) - 1
+    for sentence, ids in _sentences(layout, layout.sorted.positions.between(start, stop)):
         source = bisect_right(places.first_sentences, sentence, 1) - 1
-        first, end = places.starts[sentence], places.starts[sentence + 1]
-        ids = layout.sorted.text.between(first, end)[1:-1]
         name = places.names[places.name_offsets[source] : places.name_offsets[source + 1]]
         yield Passage(
             tokenizer._joined(layout.vocab._lexicon.words(ids)),
             name.tobytes().decode(errors="surrogateescape"),
-            places.lines[sentence],
+            places.lines[min(sentence, len(places.lines) - 1)],  # The file may be damaged.
         )
-        done = max(done + 1, int(positions.searchsorted(np.uint32(end % 2**32))))
+
+
+def _sentences(layout: Layout, positions: U32) -> Iterator[tuple[int, U32]]:
+    """The number of each sentence that holds one of the positions, and its ids within markers."""
+    starts, done = layout.places.starts, 0
+    positions.sort()
+    while done < len(positions):
+        group = bisect_right(starts, int(positions[done]), 1, len(starts) - 1) - 1
+        first, end = starts[group], starts[group + 1]
+        ids = layout.sorted.text.between(first, end)
+        bounds = np.append(np.flatnonzero(ids == BOS_ID), len(ids))
+        passed = positions.searchsorted((first + bounds).astype(np.uint32))
+        for i in np.flatnonzero(np.diff(passed)).tolist():
+            yield group * START_STRIDE + i, ids[bounds[i] + 1 : bounds[i + 1] - 1]
+        done = max(done + 1, int(passed[-1]))
