@@ -42,7 +42,9 @@ def model(request):
 
 def long_text(sentences, seed=0):
     pick = random.Random(seed)
-    return [" ".join(pick.choices([*"abcde", "zz"], k=pick.randint(1, 9))) for _ in range(sentences)]
+    return [
+        " ".join(pick.choices([*"abcde", "zz"], k=pick.randint(1, 9))) for _ in range(sentences)
+    ]
 
 
 def marked(document):
@@ -83,7 +85,9 @@ def defined_probs(model, document):
             shares = [p and p / (p + base) for p in cached]
             success = [old + (new - old) / 50 for old, new in zip(success, shares, strict=True)]
             surprise = min(max(-step.log10_prob, 0.01), 8)
-            past.append({"word": word, "contexts": contexts, "surprise": surprise, "shares": shares})
+            past.append(
+                {"word": word, "contexts": contexts, "surprise": surprise, "shares": shares}
+            )
             history.append(word)
     return probs
 
@@ -168,7 +172,7 @@ def test_a_text_longer_than_promised_stays_within_bounds():
 def test_each_file_and_record_begins_afresh(model, tmp_path):
     texts = [long_text(5, seed) for seed in range(3)]
     expected = [score for text in texts for score in model.score_many(text)]
-    assert model.score_many(sum(texts, [])).tolist() != expected
+    assert model.score_many(line for text in texts for line in text).tolist() != expected
     paths = [tmp_path / f"{i}.txt" for i in range(3)]
     for path, text in zip(paths, texts, strict=True):
         path.write_text("\n".join(text))
