@@ -1,5 +1,6 @@
 """Training on a real scheduler and two worker processes, on loopback."""
 
+import re
 import subprocess
 import sys
 import time
@@ -32,7 +33,7 @@ def dask(tmp_path_factory):
             time.sleep(0.05)
         with cluster.connect(str(file)) as client:
             client.wait_for_workers(2, timeout=120)
-            yield SimpleNamespace(file=file, client=client, workers=workers)
+            yield SimpleNamespace(file=file, client=client, scheduler=scheduler, workers=workers)
     finally:
         for process in (*workers, scheduler):
             process.kill()
@@ -86,18 +87,53 @@ def test_a_missing_scheduler_file(cli, text, tmp_path):
     assert "no such scheduler file" in done.stderr
 
 
+@pytest.mark.parametrize("content", ["{}", "[1", '{"address": "tcp://127.0.0.1:port"}'])
+def test_a_bad_scheduler_file(tmp_path, content):
+    (tmp_path / "file").write_text(content)
+    with pytest.raises(onegin.OneginError, match="no Dask scheduler answers"):
+        cluster.connect(str(tmp_path / "file")).__enter__()
+
+
+def test_the_memory_that_a_refusal_names_is_enough(dask, text):
+    with pytest.raises(onegin.OneginError, match="100M of memory is too little") as refusal:
+        onegin.train(text, client=dask.client, memory="100M")
+    memory = re.search(r"Allow (\d+M)", str(refusal.value))[1]
+    assert onegin.train(text, client=dask.client, memory=memory).order == 3
+
+
+def test_a_file_that_the_workers_cannot_see(dask, tmp_path):
+    with pytest.raises(onegin.OneginError, match="workers must see it"):
+        cluster.run_on(dask.client, onegin.read, [tmp_path / "text"])
+
+
+def wait_for_counts(run, folder):
+    while not list(folder.glob(".onegin-*/counts.*")):
+        assert not run.done(), run.result()
+        time.sleep(0.002)
+
+
 def test_a_worker_is_killed_in_mid_run(dask, text, tmp_path, monkeypatch):
-    """This stays last, since it leaves one worker."""
+    """This and the next stay last, since they end the cluster."""
     onegin.train(text, 5, output=tmp_path / "here")
     monkeypatch.setattr(pipeline, "SHARD_TOKENS", 20_000)
     with ThreadPoolExecutor(1) as pool:
         run = pool.submit(onegin.train, text, 5, output=tmp_path / "there", client=dask.client)
-        while not list(tmp_path.glob(".onegin-*/counts.*")):
-            assert not run.done(), run.result()
-            time.sleep(0.002)
+        wait_for_counts(run, tmp_path)
         dask.workers[0].kill()
         assert not run.done()
         run.result()
     assert len(cluster.workers_of(dask.client)) == 1
     assert (tmp_path / "there").read_bytes() == (tmp_path / "here").read_bytes()
     assert sorted(path.name for path in tmp_path.iterdir()) == ["here", "there"]
+
+
+def test_the_scheduler_is_killed_in_mid_run(dask, text, tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "SHARD_TOKENS", 20_000)
+    monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 1)
+    with cluster.connect(str(dask.file)) as client, ThreadPoolExecutor(1) as pool:
+        run = pool.submit(onegin.train, text, 5, output=tmp_path / "model", client=client)
+        wait_for_counts(run, tmp_path)
+        dask.scheduler.kill()
+        with pytest.raises(onegin.OneginError, match="scheduler went away"):
+            run.result(60)
+    assert not list(tmp_path.iterdir())

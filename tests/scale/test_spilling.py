@@ -1,9 +1,7 @@
 """Training in shards gives the bytes that training in memory gives, and leaves nothing behind."""
 
 import contextlib
-import errno
 import gzip
-import os
 import pickle
 import signal
 import subprocess
@@ -16,7 +14,7 @@ from hypothesis import strategies as st
 
 import onegin
 from onegin.estimate.methods import METHODS
-from onegin.scale import budget, pipeline, spill, training
+from onegin.scale import budget, pipeline, training
 from onegin.text import lines
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
@@ -129,28 +127,29 @@ def test_bad_options(options, message):
         onegin.train(["a b"], **options)
 
 
-def test_a_budget_too_small_for_the_vocabulary(tmp_path):
-    sentences = (f"w{i}" for i in range(400_000))
-    with pytest.raises(onegin.OneginError, match=r"80M .* too little for the vocabulary.* \d+M"):
-        onegin.train(sentences, memory="80M", temp_dir=tmp_path)
-    assert not list(tmp_path.iterdir())
-
-
-def test_a_budget_too_small_for_the_largest_shard(text, tmp_path):
-    with pytest.raises(onegin.OneginError, match=r"largest shard.* around 'é0'.* about \d+M"):
-        onegin.train(text, 30, memory="80M", temp_dir=tmp_path)
-    assert not list(tmp_path.iterdir())
-
-
-def test_a_full_disk(tmp_path, monkeypatch, spilling):
-    def fail(*_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit.")
+@pytest.mark.parametrize(
+    ("most_bytes", "spills", "message"),
+    [
+        (10, True, r"temporary files: file too large. They take about 45 bytes a token"),
+        (900, True, r"temporary files: file too large. They take about [\d.]+ \w+ here"),
+        (1200, True, r"model: cannot write: file too large. The model takes about \d+"),
+        (1200, False, r"model: cannot write: file too large. The model takes about \d+"),
+    ],
+)
+def test_a_full_disk(tmp_path, spilling, most_bytes, spills, message):
+    import resource
 
     (tmp_path / "model").write_text("old")
-    spilling(5)
-    monkeypatch.setattr(spill, "save_parted", fail)
-    with pytest.raises(onegin.OneginError, match=r"disk is full, with [1-9].* --temp-dir"):
-        onegin.train(["a b c"], output=tmp_path / "model")
+    if spills:
+        spilling(5)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, limits[1]))
+    try:
+        with pytest.raises(onegin.OneginError, match=message):
+            onegin.train(["a b c"], output=tmp_path / "model")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 

@@ -1,6 +1,7 @@
 """Running functions on Dask, which does all the scheduling and the retries."""
 
 import json
+import logging
 import os
 import socket
 import tempfile
@@ -53,7 +54,11 @@ def connect(scheduler: str | None) -> Iterator[Client | None]:
             "`dask scheduler`, and give its address or its scheduler file."
         ) from error
     with client:
-        yield client
+        try:
+            yield client
+        finally:
+            if client.status != "running":  # Closing would log a traceback from reconnecting.
+                logging.getLogger("distributed.client").disabled = True
 
 
 def workers_of(client: Client) -> list[dict[str, Any]]:

@@ -46,8 +46,8 @@ def disk_errors(folder: Path, order: int, tokens: int | None = None) -> Iterator
     except FileError as error:
         if not is_out_of_space(error):
             raise
-        # With no repeats, each order has a row of all its tokens for each token of the text.
-        usual, most = 12 * order, 2 * order * (order + 20)
+        # Bytes a token: as measured on English, and if no n-gram repeats.
+        usual, most = order * (2 * order + 9), 2 * order * (order + 20)
         amount = f"{usual} bytes a token"
         if tokens:
             amount = f"{byte_size(usual * tokens)} here, and at most {byte_size(most * tokens)}"
