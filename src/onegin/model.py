@@ -143,8 +143,8 @@ def choose_format(path: StrPath, format: str | None) -> str:
 def warn_of_lost_tokenizer(tokenizer: Tokenizer) -> None:
     if not tokenizer._only_splits:
         warn(
-            f"this format cannot store the model's {tokenizer!r}. Name that tokenizer when you "
-            "load the file, and give other programs text that is already split that way."
+            f"this format cannot store {tokenizer!r}. Name that tokenizer when you load the file, "
+            "and give other programs text that is already split that way."
         )
 
 
