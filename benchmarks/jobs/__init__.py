@@ -15,6 +15,7 @@ from benchmarks.jobs import (
     kenlm_module,
     scale,
     scoring,
+    serving,
     teaching,
     training,
 )
@@ -35,5 +36,6 @@ GROUPS: dict[str, list[Callable[[Workspace], list[Row]]]] = {
     "index": [index.suffix_array],
     "growth": [growth.linear, growth.repeats],
     "scale": [scale.budget, scale.tenfold],
+    "serving": [serving.keystroke, serving.many_clients],
     "teaching": [teaching.nltk],
 }

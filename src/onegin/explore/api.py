@@ -2,9 +2,12 @@
 
 from fastapi import APIRouter
 
+from onegin.context.document_encoder import DocumentEncoder
+from onegin.errors import InputError
 from onegin.explore import messages
 from onegin.explore.shelf import Shelf
 from onegin.language_model import LanguageModel
+from onegin.query.deadline import check_time
 from onegin.query.evaluation import perplexity
 from onegin.text.corpus import as_corpus
 from onegin.text.ids import BOS, EOS, OOV_ID, UNK_ID
@@ -44,6 +47,12 @@ def routes(shelf: Shelf) -> APIRouter:
     def explain(asked: messages.Explain) -> messages.Explanation:
         """Each token's probability, and the n-gram and backoff weights that gave it."""
         with shelf.using(asked.model) as (model, warnings):
+            length = len(_tokens(model, asked.sentence, bos=False))
+            if length > messages.MAX_EXPLAINED_TOKENS:
+                raise InputError(
+                    f"the text has {length:,} tokens, and at most "
+                    f"{messages.MAX_EXPLAINED_TOKENS:,} are explained at once. Shorten it."
+                )
             scores = model.explain(asked.sentence, bos=asked.bos, eos=asked.eos)
         tokens = [messages.TokenScore(**score._asdict()) for score in scores]
         return messages.Explanation(tokens=tokens, warnings=warnings)
@@ -71,7 +80,10 @@ def routes(shelf: Shelf) -> APIRouter:
             context = _tokens(model, asked.context, asked.bos)
             ids = model._encoder.ids(model._encoder.tokens(asked.tokens, whole=False))
             ids[ids == OOV_ID] = UNK_ID
-            probs = [model.distribution([*context, token])[ids].tolist() for token in asked.tokens]
+            probs = []
+            for token in asked.tokens:
+                check_time()
+                probs.append(model.distribution([*context, token])[ids].tolist())
         return messages.Matrix(probs=probs, warnings=warnings)
 
     @api.post("/generate")
@@ -85,5 +97,8 @@ def routes(shelf: Shelf) -> APIRouter:
 
 
 def _tokens(model: LanguageModel, context: str | list[str], bos: bool) -> list[str]:
+    """A list that means to the model what the context does."""
+    if isinstance(model._encoder, DocumentEncoder):
+        return model._encoder._marked(context, bos, whole=False)
     tokens = model._encoder.tokens(context, whole=False, bos=bos)
     return [BOS, *tokens] if bos and tokens[:1] != [BOS] else tokens

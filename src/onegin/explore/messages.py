@@ -8,10 +8,12 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 MAX_BODY_BYTES = 4 << 20
 MAX_SENTENCES = 10_000
 MAX_TEXT = 10_000  # characters of a string, or tokens of a list
+MAX_EXPLAINED_TOKENS = 2_000  # An index can match all that came before each of them.
 MAX_TOP = 200
 MAX_COUNT = 100
 MAX_GENERATED_TOKENS = 10_000
 MAX_TRANSITION_TOKENS = 128
+MAX_SECONDS = 10  # for work that passes over the vocabulary again and again
 
 String = Annotated[str, Field(max_length=MAX_TEXT)]
 Tokens = Annotated[list[String], Field(max_length=MAX_TEXT, fail_fast=True)]

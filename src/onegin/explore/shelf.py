@@ -8,8 +8,9 @@ from pathlib import PurePath
 from fastapi import HTTPException
 
 from onegin.errors import OneginError, collected_warnings
-from onegin.explore.messages import Description
+from onegin.explore.messages import MAX_SECONDS, Description
 from onegin.language_model import LanguageModel
+from onegin.query.deadline import time_limit
 
 
 class Shelf:
@@ -35,8 +36,11 @@ class Shelf:
             raise HTTPException(404, f"there is no model {name!r}. Choose from {choices}.")
         path, model = self._models[name]
         try:
-            with collected_warnings() as warnings:
+            with collected_warnings() as warnings, time_limit(MAX_SECONDS):
                 yield model, warnings
+        except TimeoutError as error:
+            message = f"this takes {name} over {MAX_SECONDS} seconds. Ask for fewer tokens."
+            raise HTTPException(422, message) from error
         except OneginError as error:
             # The server's folders are no business of a client's.
             raise HTTPException(422, str(error).replace(f"{path}:", f"{name}:")) from error

@@ -10,6 +10,7 @@ import numpy as np
 from onegin.arrays import F64, I64, U32, U64
 from onegin.errors import real_number, whole_number
 from onegin.query.backend import Backend, Sampler, best_first
+from onegin.query.deadline import check_time
 from onegin.text.ids import EOS_ID, OOV_ID, UNK_ID
 
 _REMEMBERED_CHOICES = 1 << 21  # tokens, over all the contexts whose choices are kept
@@ -74,6 +75,7 @@ class StepSampler:
         ids = np.concatenate([history, np.empty(max_tokens, np.uint32)])
         end = len(history)
         for length in range(max_tokens):
+            check_time()
             banned = [UNK_ID] * (not self._shape.allow_unk) + [EOS_ID] * (length < min_tokens)
             context = ids[max(end - self._backend.context_length, 0) : end]
             ids[end] = token = self._draw(context, frozenset(banned), top_p, generator)

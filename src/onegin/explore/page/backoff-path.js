@@ -6,7 +6,10 @@ import { BOS, UNK, bits, count, decimal, fromLog, phrase, word } from "./format.
 export function backoffPath(model, tokens, at) {
   const score = tokens[at];
   const history = [BOS, ...tokens.slice(0, at).map((each) => (each.oov ? UNK : each.token))];
-  const steps = [...unseen(model, score, history), ...backoffs(score), found(model, score)];
+  const steps =
+    model.kind === "adaptive"
+      ? [mixture(score)]
+      : [...unseen(model, score, history), ...backoffs(score), found(score)];
   const prob = fromLog(score.log10_prob);
   const odds = prob > 1e-15 && prob < 0.5 ? `1 in ${count(Math.round(1 / prob))}, or ` : "";
   const meaning = prob ? `${odds}${bits(score.bits)} bits` : "impossible without smoothing";
@@ -15,7 +18,7 @@ export function backoffPath(model, tokens, at) {
   return [
     html("h3", { class: "caption" }, "Backoff path to ", word(score.token)),
     html("table", {}, html("tbody", {}, rows), html("tfoot", {}, total)),
-    score.oov ? html("p", { class: "aside" }, "Not in the vocabulary, so scored as ", word(UNK)) : "",
+    ...(score.oov ? [html("p", { class: "aside" }, "Unknown, so scored as ", word(UNK))] : []),
   ];
 }
 
@@ -35,8 +38,7 @@ function unseen(model, score, history) {
   const longest = Math.min(model.order - 1, history.length);
   const reached = score.backoffs[0]?.[0].length ?? score.ngram.length - 1;
   if (longest <= reached) return [];
-  const others = longest > reached + 1 ? `, nor any down to ${reached + 1} long` : "";
-  const why = `no such context${others}: nothing to pay`;
+  const why = "no such context: backing off is free";
   return [{ what: phrase(history.slice(-longest)), why, value: 1 }];
 }
 
@@ -48,7 +50,15 @@ function backoffs(score) {
   }));
 }
 
-function found(model, score) {
+function mixture(score) {
+  return {
+    what: html("strong", {}, phrase(score.ngram)),
+    why: "the longest match. Caches are added to the base model, so there are no factors to show",
+    value: fromLog(score.log10_prob),
+  };
+}
+
+function found(score) {
   const weights = score.backoffs.map(([, weight]) => weight);
   const paid = weights.reduce((sum, weight) => sum + weight, 0);
   return {

@@ -4,7 +4,7 @@ import { ask } from "./api.js";
 import { html, svg } from "./dom.js";
 import { EOS, percent, phrase, visible, word } from "./format.js";
 
-const [BRANCHES, TWIGS, TRAIL] = [5, 3, 12];
+const [BRANCHES, TWIGS, TRAIL] = [5, 3, 8];
 const walks = new Map(); // for each model, the tokens walked to and the text they started from
 
 export async function graph(model, page) {

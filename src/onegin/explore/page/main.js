@@ -35,35 +35,34 @@ const page = {
   refresh,
 };
 
-let drawing = false;
-let stale = false;
+const [drawing, stale] = [new Set(), new Set()];
 
-/** One round of requests runs at a time, so answers keep their order and never pile up. */
+/** A view has one round of requests at a time, so answers keep their order and never pile up. */
 async function refresh() {
-  stale = true;
-  if (drawing || !models.length) return;
-  drawing = true;
+  const name = view;
+  stale.add(name);
   panel.setAttribute("aria-busy", true);
-  while (stale) {
-    stale = false;
-    const drawn = view;
-    const content = await Promise.all(page.models.map((model) => card(model, drawn)));
-    if (drawn === view) redraw(cards, content);
+  if (drawing.has(name) || !models.length) return;
+  drawing.add(name);
+  while (name === view && stale.delete(name)) {
+    const content = await Promise.all(page.models.map((model) => card(model, name)));
+    if (name === view) redraw(cards, content);
   }
-  drawing = false;
-  panel.setAttribute("aria-busy", false);
+  drawing.delete(name);
+  panel.setAttribute("aria-busy", drawing.has(view));
 }
 
 async function card(model, name) {
   const facts = [
-    model.order && model.kind === "n-gram" ? `${model.order}-gram` : model.kind,
+    model.kind !== "n-gram" && model.kind,
+    model.order && `${model.order}-gram`,
     model.smoothing,
-    `${count(model.vocab_size)} tokens`,
-  ];
+    `vocabulary of ${count(model.vocab_size)}`,
+  ].filter(Boolean);
   return html(
     "article",
     { class: `card ${name}`, "aria-label": model.name },
-    html("header", {}, html("h2", {}, model.name), html("p", {}, facts.filter(Boolean).join(" · "))),
+    html("header", {}, html("h2", {}, model.name), html("p", {}, facts.join(" · "))),
     await views[name](model, page).catch(problem),
   );
 }
@@ -98,7 +97,9 @@ chooseByArrows(tabs).addEventListener("click", ({ target }) => {
   if (target.id in views) show(target.id);
 });
 text.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && !event.isComposing) event.preventDefault();
+  // Only a model with caches reads more than one sentence.
+  const oneLine = page.models.every((model) => model.kind !== "adaptive");
+  if (event.key === "Enter" && oneLine && !event.isComposing) event.preventDefault();
 });
 for (const input of [text, first, second, document.getElementById("after-text")]) {
   input.addEventListener("input", refresh);
@@ -109,7 +110,8 @@ show("sentence");
 try {
   models = await listModels();
   offerModels();
-  const opening = await example(models[0]);
+  const patience = new Promise((resolve) => setTimeout(resolve, 1000, ""));
+  const opening = await Promise.race([example(models[0]), patience]);
   page.write(text.value || opening);
 } catch (error) {
   redraw(cards, [problem(error)]);

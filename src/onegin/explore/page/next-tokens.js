@@ -5,7 +5,11 @@ import { html, problem, section } from "./dom.js";
 import { EOS, percent, phrase, visible, word } from "./format.js";
 
 // What a half-typed word looks like, for the tokenizers whose tokens are words.
-const LAST_WORD = { whitespace: /\S+$/u, "ascii-whitespace": /\S+$/u, words: /[\p{L}\p{M}\p{N}]+$/u };
+const LAST_WORD = {
+  whitespace: /\S+$/u,
+  "ascii-whitespace": /\S+$/u,
+  words: /[\p{L}\p{M}\p{N}][\p{L}\p{M}\p{N}'’-]*$/u,
+};
 
 export async function nextTokens(model, page) {
   const { text } = page;
@@ -16,7 +20,9 @@ export async function nextTokens(model, page) {
     ]);
     const bars = predictions.map((prediction, rank) => {
       const key = `bar-${page.models.indexOf(model)}-${rank}`;
-      return bar(prediction, predictions[0].prob, key, () => page.write(text + prediction.append));
+      const goesOn = prediction.token === EOS && model.kind === "adaptive";
+      const append = goesOn ? "\n" : prediction.append;
+      return bar(prediction, predictions[0].prob, key, append && (() => page.write(text + append)));
     });
     const heading = ["Next token after ", phrase(context, 3)];
     return section("next", heading, html("ol", { class: "bars" }, bars), endings);
@@ -25,9 +31,9 @@ export async function nextTokens(model, page) {
   }
 }
 
-function bar({ token, prob, append }, largest, key, onclick) {
+function bar({ token, prob }, largest, key, onclick) {
   const why = token === EOS ? "The sentence ends here" : "This piece is no text on its own";
-  const action = append ? { onclick } : { "aria-disabled": true, title: why };
+  const action = onclick ? { onclick } : { "aria-disabled": true, title: why };
   return html(
     "li",
     {},
@@ -45,14 +51,14 @@ async function wordEndings(model, page, text) {
   const prefix = LAST_WORD[model.tokenizer]?.exec(text.slice(-100))?.[0];
   if (!prefix) return null;
   const context = text.slice(0, -prefix.length);
-  const { predictions } = await ask("predict", model, { context, prefix, bos: true, top: 5 });
+  const { predictions } = await ask("predict", model, { context, prefix, bos: true, top: 4 });
   const finish = (token) => {
     page.write(`${context}${token} `);
     document.getElementById("text").focus();
   };
   const buttons = predictions
     .filter(({ token }) => token.length > prefix.length)
-    .slice(0, 4)
+    .slice(0, 3)
     .map(({ token }) => html("button", { class: "chip", onclick: () => finish(token) }, word(token)));
   return buttons.length ? html("p", { class: "endings" }, "Or finish the word:", buttons) : null;
 }

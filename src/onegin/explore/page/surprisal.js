@@ -3,12 +3,15 @@
 import { ask } from "./api.js";
 import { backoffPath } from "./backoff-path.js";
 import { chooseByArrows, html, markChosen, section } from "./dom.js";
-import { bits, count, visible, word } from "./format.js";
+import { BOS, bits, count, visible, word } from "./format.js";
+
+let chosen = null; // the place last selected, and the spelling of the tokens it was among
 
 export async function surprisal(model, page) {
   const { tokens } = await ask("explain", model, { sentence: page.text });
-  // One scale for both cards: the surprisal of a blind guess in the larger vocabulary.
-  const scale = Math.ceil(Math.log2(Math.max(...page.models.map((each) => each.vocab_size))));
+  // One scale for both cards: somewhat past the surprisal of a blind guess.
+  const vocabulary = Math.max(...page.models.map((each) => each.vocab_size));
+  const scale = Math.round(1.3 * Math.log2(vocabulary));
   const spelling = JSON.stringify(tokens.map((score) => score.token));
   const path = html("section", { class: "path" });
   const row = html(
@@ -19,14 +22,15 @@ export async function surprisal(model, page) {
 
   function select(at) {
     markChosen(row, row.children[at], "aria-checked");
+    const matched = tokens[at].ngram.filter((token) => token !== BOS).length;
     [...row.children].forEach((button, other) => {
-      button.classList.toggle("matched", other <= at && other > at - tokens[at].ngram.length);
+      button.classList.toggle("matched", other <= at && other > at - matched);
     });
     path.replaceChildren(...backoffPath(model, tokens, at));
   }
 
-  row.addEventListener("choose", ({ detail }) => detail.spelling === spelling && select(detail.at));
-  select(Math.max(tokens.length - 2, 0));
+  row.addEventListener("choose", () => chosen.spelling === spelling && select(chosen.at));
+  select(chosen?.spelling === spelling ? chosen.at : Math.max(tokens.length - 2, 0));
   const foot = html("div", { class: "foot" }, totals(tokens), legend(scale));
   return [section("surprisal", "Surprisal", chooseByArrows(row), foot), path];
 }
@@ -37,9 +41,8 @@ function direction() {
 
 /** The other card follows, if its model splits the text alike. */
 function selectEverywhere(spelling, at) {
-  for (const row of document.querySelectorAll(".tokens")) {
-    row.dispatchEvent(new CustomEvent("choose", { detail: { spelling, at } }));
-  }
+  chosen = { spelling, at };
+  for (const row of document.querySelectorAll(".tokens")) row.dispatchEvent(new Event("choose"));
 }
 
 function tokenButton(score, scale, onclick) {
@@ -54,7 +57,7 @@ function tokenButton(score, scale, onclick) {
       onclick,
     },
     word(score.token),
-    html("small", { dir: "ltr" }, bits(score.bits), score.oov && " ?"),
+    html("small", { dir: "ltr" }, bits(score.bits)),
   );
 }
 

@@ -1,0 +1,76 @@
+"""`onegin serve` on the 5-gram: how soon the page answers a key, and the API under load."""
+
+import random
+import statistics
+import sys
+
+import onegin
+from benchmarks import web
+from benchmarks.agreement import same
+from benchmarks.corpus import read_lines
+from benchmarks.measure import BenchmarkError, call
+from benchmarks.results import Row
+from benchmarks.workspace import Workspace
+
+SENTENCES_TYPED = 10
+REQUESTS = 10_000
+CLIENTS = 16
+
+# Times each key from its event to the end of the frame that shows the answer.
+STOPWATCH = """() => {
+  const panel = document.getElementById("panel");
+  let pressed, stop;
+  addEventListener("keydown", (event) => {
+    pressed = event.timeStamp;
+    window.answered = new Promise((resolve) => (stop = resolve));
+  }, true);
+  new MutationObserver(() => {
+    if (panel.ariaBusy === "true" || !stop) return;
+    requestAnimationFrame(() => setTimeout(() => stop(performance.now() - pressed)));
+  }).observe(panel, { attributeFilter: ["aria-busy"] });
+}"""
+
+
+def keystroke(space: Workspace) -> list[Row]:
+    if not web.find_chromium():
+        print(f"Skipped. {web.NO_CHROMIUM}", file=sys.stderr)
+        return []
+    model = onegin.load(space.model)
+    lines = [line for line in read_lines(space.test) if line.isascii() and 40 < len(line) < 120]
+    times: list[float] = []
+    with web.served(space.model) as address, web.browser() as browser:
+        page = browser.new_page()
+        page.goto(address)
+        page.wait_for_selector("[aria-busy=false]")
+        page.evaluate(STOPWATCH)
+        for line in random.Random(0).sample(lines, SENTENCES_TYPED):
+            page.locator("#text").select_text()
+            for key in " ".join(line.split()):
+                page.keyboard.press(key)
+                times.append(page.evaluate("window.answered"))
+            tokens = [score.token for score in model.explain(line)]
+            same("tokens on the page", page.locator(".token .word").all_text_contents(), tokens)
+            bars = [prediction.token for prediction in model.predict(line, bos=True)]
+            same("bars on the page", page.locator(".bars .word").all_text_contents(), bars)
+    job = "A keystroke on the page, until Chromium has drawn the answer"
+    return [
+        Row(f"{job}: median", "ms", statistics.median(times), limit=50),
+        Row(f"{job}: 99th percentile", "ms", statistics.quantiles(times, n=100)[-1], limit=50),
+    ]
+
+
+def many_clients(space: Workspace) -> list[Row]:
+    lines = [line for line in read_lines(space.test) if 0 < len(line) < 1000]
+    asked = web.questions(
+        onegin.load(space.model), random.Random(0).choices(lines, k=REQUESTS), REQUESTS
+    )
+
+    def ask_all() -> None:
+        if wrong := web.wrong_answers(address, asked, CLIENTS):
+            raise BenchmarkError(f"{wrong:,} of {REQUESTS:,} answers differ from the library's.")
+
+    with web.served(space.model) as address:
+        seconds = call(ask_all).seconds
+    return [
+        Row(f"{REQUESTS:,} API requests from {CLIENTS} clients, all answered right", "s", seconds)
+    ]
