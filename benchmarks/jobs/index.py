@@ -30,7 +30,7 @@ def suffix_array(space: Workspace) -> list[Row]:
 
     corpus = onegin.read(space.train)
     ids, vocab, counts = encode_corpus(corpus, ours.tokenizer, VocabularyLimits(), 1)
-    token_file, built = space.scratch / "tokens.bin", {}
+    token_file, built = space.scratch / "tokens.bin", dict[str, Any]()
     ids.astype(np.uint16 if len(vocab) <= 2**16 else np.uint32).tofile(token_file)
     build = _tokengrams().InMemoryIndex.from_token_file
     our_build, their_build = in_turn(

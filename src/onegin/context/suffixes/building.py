@@ -45,7 +45,7 @@ def build(corpus: AnyCorpus, tokenizer: Tokenizer, threads: int) -> Layout:
 
 def sort(ids: U32, counts: I64) -> SortedText:
     """`counts` says how often each id occurs."""
-    from pydivsufsort import divsufsort
+    from pydivsufsort import divsufsort  # type: ignore[import-untyped]
 
     code, starts = _sorting.as_bytes(ids)
     positions = _sorting.token_positions(divsufsort(code), starts, len(ids))
