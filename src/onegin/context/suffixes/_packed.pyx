@@ -5,6 +5,8 @@ from libc.string cimport memcpy
 
 from onegin.text._lexicon cimport address
 
+import operator
+
 import numpy as np
 
 
@@ -22,6 +24,7 @@ cdef _bytes_for(size, width):
 
 cdef class Packed:
     def __init__(self, data, size, width):
+        size, width = operator.index(size), operator.index(width)
         if not (1 <= width <= MAX_WIDTH and size >= 0 and data.nbytes == _bytes_for(size, width)):
             raise ValueError("a packed array has the wrong size")
         self.data = data
