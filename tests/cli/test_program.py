@@ -69,7 +69,7 @@ def shell(line):
         ("eval empty text", 1, "empty: this file is empty"),
         ("eval text model", 1, "text: this is not a model"),
         ("eval foreign text", 1, "foreign: this is not a model"),
-        ("eval cut text", 1, "cut: this model is cut off"),
+        ("eval cut text", 1, "cut: this file is cut off"),
         ("eval cut.gz text", 1, "cut.gz: the compressed data is cut off"),
         ("eval model empty", 1, "empty: holds no text"),
         ("eval model latin", 1, "latin, line 2"),

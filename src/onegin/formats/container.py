@@ -127,7 +127,7 @@ def reading(name: str) -> Iterator[None]:
             raise
         raise InputError(f"{name}: {error}") from error
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as e:
-        raise _damaged(name, "its header does not describe a model") from e
+        raise _damaged(name, "its header makes no sense") from e
 
 
 def read_container(name: str, content: NDArray[np.uint8]) -> Container:
@@ -163,13 +163,13 @@ def _view(body: NDArray[np.uint8], entry: dict[str, Any]) -> NDArray[Any]:
 def _require_size(name: str, size: int, needed: int) -> None:
     if size < needed:
         raise InputError(
-            f"{name}: this model is cut off: it has {size:,} bytes, and needs at least "
+            f"{name}: this file is cut off: it has {size:,} bytes, and needs at least "
             f"{needed:,}. Download or copy it again."
         )
 
 
 def _damaged(name: str, cause: str) -> InputError:
-    return InputError(f"{name}: this model is damaged: {cause}. Download, copy or train it again.")
+    return InputError(f"{name}: this file is damaged: {cause}. Download, copy or make it again.")
 
 
 def identity(path: str) -> tuple[int, ...] | None:
