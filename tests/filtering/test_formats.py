@@ -84,6 +84,14 @@ def test_files_share_one_header_and_one_format(sift):
         sift(first | {"b": '{"text": "a"}'})
 
 
+@pytest.mark.parametrize("field", ["text", None])
+def test_an_empty_file_cannot_become_parquet(sift, field):
+    Path("out.parquet").write_bytes(b"old")
+    with pytest.raises(InputError, match="the input is empty"):
+        sift({"empty": ""}, "out.parquet", field)
+    assert Path("out.parquet").read_bytes() == b"old"
+
+
 def test_parquet_keeps_its_types_and_metadata(model, score):
     columns = {
         "text": pa.array([b"a b", None, b"\xff", b"x y", b"a b"]),

@@ -91,6 +91,11 @@ def open_writer(path: str, output: str) -> Iterator[Writer]:
             if writer._parquet:
                 writer._parquet.flush()
                 writer._parquet.close()
+            elif path == output and content_suffix(output) == ".parquet":
+                raise InputError(
+                    f"{output}: the input is empty, so there are no columns to write as Parquet. "
+                    "Check the input: even with no rows, a Parquet file is not empty."
+                )
         finally:
             # Left open, it would write to a closed stream when it is collected.
             if writer._parquet:
