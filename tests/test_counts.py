@@ -104,8 +104,8 @@ def test_looking_up_and_listing():
     assert all(counts.most_common(2, top) == everything[:top] for top in range(12))
     assert pickle.loads(pickle.dumps(counts))["THE cat"] == 2
     assert sum([counts] * 3)["the cat"] == 6
-    for ngram in ("", "the cat sat"):
-        with pytest.raises(InputError, match="1 to 2"):
+    for ngram, message in (("", "no token"), ("the cat sat", "of order 2")):
+        with pytest.raises(InputError, match=message):
             counts[ngram]
     with pytest.raises(InputTypeError, match="most_common"):
         onegin.train(["a"]).evaluate(counts)
@@ -148,8 +148,11 @@ def test_a_damaged_file_is_never_used(tmp_path):
     content = np.frombuffer(path.read_bytes(), np.uint8)
     stored = container.read_container("counts", content)
     path.write_bytes(content[:-1].tobytes() + b"?")
-    with pytest.raises(InputError, match="checksum"):
+    with pytest.raises(InputError, match="this file is damaged: its checksum"):
         onegin.train(path)
+    path.write_bytes(content[:-1].tobytes())
+    with pytest.raises(InputError, match="this file is cut off"):
+        onegin.load_counts(path)
     for name in ("1.word", "1.children", "2.word", "2.children", "3.word"):
         forged = stored.arrays | {name: stored.arrays[name][::-1].copy()}
         container.write_container(path, "counts", stored.settings, forged)
@@ -180,6 +183,11 @@ def test_the_command_lists_and_looks_up(run):
     assert json.loads(run("count counts --lookup w1 --json")) == [
         {"ngram": ["w", "1"], "count": counts["w1"]}
     ]
+
+
+def test_a_name_in_tsv_means_text(run, tmp_path):
+    run("count old -o all.tsv")
+    assert "</s>\t300\n" in (tmp_path / "all.tsv").read_text()
 
 
 def test_one_kind_of_file_is_not_taken_for_another(run):

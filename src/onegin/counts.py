@@ -22,7 +22,7 @@ from onegin.text.tokenizer import Tokenizer
 from onegin.text.vocabulary import Vocabulary
 
 FORMATS = ("onegin", "srilm")
-_SRILM_SUFFIXES = (".txt", ".srilm")
+_SRILM_SUFFIXES = (".txt", ".tsv", ".srilm")
 
 
 @dataclass(frozen=True)
@@ -64,10 +64,12 @@ class Counts:
     def __getitem__(self, ngram: Text) -> int:
         """The count of a `str`, which the tokenizer splits, or of a sequence of tokens."""
         tokens = self._encoder.tokens(ngram, whole=False)
-        if not 1 <= len(tokens) <= self.order:
+        if not tokens:
+            raise InputError(f"there is no token in {ngram!r} to look up. Give at least one.")
+        if len(tokens) > self.order:
             raise InputError(
                 f"{' '.join(tokens)[:80]!r} has {len(tokens)} tokens, but these counts are of "
-                f"n-grams with 1 to {self.order}. For longer ones, count at a higher order."
+                f"order {self.order}. For longer n-grams, count at a higher order."
             )
         ids, levels = self._encoder.ids(tokens), self._trie.levels
         place = -1 if OOV_ID in ids else find_rows(levels, ids[None])[0]
@@ -141,8 +143,8 @@ class Counts:
     def save(self, path: StrPath, *, format: str | None = None) -> None:
         """Write the counts as "onegin" or "srilm", which is text.
 
-        With no `format`, a name in .txt or .srilm means text. A further .gz, .bz2, .xz or .zst
-        compresses the file. A write that fails leaves any old file whole.
+        With no `format`, a name in .txt, .tsv or .srilm means text. A further .gz, .bz2, .xz or
+        .zst compresses the file. A write that fails leaves any old file whole.
         """
         self._save(path, format, thread_count(None))
 

@@ -34,7 +34,7 @@ def inputs_of(corpus: Corpus, all_counts: bool) -> Inputs:
 @click.option("--top", type=int, metavar="N", help="Print the commonest n-grams of that order.")
 @click.option("--lookup", multiple=True, metavar="NGRAM", help="Print its count. May be repeated.")
 @click.option(
-    "--format", type=click.Choice(FORMATS), help="[default: srilm for a name in .txt or .srilm]"
+    "--format", type=click.Choice(FORMATS), help="[default: srilm for .txt, .tsv or .srilm]"
 )
 @counts_option
 @options.with_tokenizer
