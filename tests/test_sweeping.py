@@ -49,6 +49,13 @@ def test_bad_options_are_refused_before_reading(options):
         onegin.sweep("absent.txt", TEST, **options)
 
 
+def test_a_warning_names_the_methods_that_it_is_about():
+    with pytest.warns(onegin.OneginWarning) as caught:
+        onegin.sweep(TEXT, TEST, orders=[2, 3], smoothing=["mle", "all"])
+    zeros = [str(each.message) for each in caught if "probability of zero" in str(each.message)]
+    assert [message.split(":")[0] for message in zeros] == ["mle"]
+
+
 def test_the_chart_draws_the_rows():
     rows = onegin.sweep(TEXT, TEST, orders=[1, 2], smoothing=["katz", "mle"])
     figure = chart(rows)
@@ -70,9 +77,13 @@ def test_the_command(tmp_path, monkeypatch, capsys):
         (tmp_path / name).write_text("\n".join(text))
     rows = onegin.sweep(TEXT, TEST, orders=[1, 2, 4])
     assert json.loads(run("--orders 1-2,4 --json")) == [dataclasses.asdict(row) for row in rows]
+    assert json.loads(run("--orders 1 2 4 --test text --json")) == [
+        dataclasses.asdict(row) for row in onegin.sweep(TEXT, TEST + TEXT, orders=[1, 2, 4])
+    ]
     table = run("--smoothing modified-kneser-ney,mle --plot chart.png").splitlines()
     assert table[2].split()[-2:] == [f"{rows[1].test_perplexity:.2f}", "1"]
     assert (tmp_path / "chart.png").read_bytes().startswith(b"\x89PNG")
+    assert "both an input and the output" in run("--test chart.png --plot chart.png", 2)
     assert "list of orders" in run("--orders 3-1", 2)
     assert ".png" in run("--plot chart.doc", 2)
     monkeypatch.setitem(sys.modules, "matplotlib", None)

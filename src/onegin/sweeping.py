@@ -1,6 +1,7 @@
 """Comparing orders and estimators on one count of a corpus."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 from contextvars import Context
 from dataclasses import dataclass
@@ -73,7 +74,7 @@ def sweep(
     wanted = None if orders is None else _checked_orders(orders)
     names, threads = _checked_names(smoothing, k, tune is not None), thread_count(threads)
     chosen = None if tokenizer is None else as_tokenizer(tokenizer)
-    messages: list[str] = []
+    warned: dict[str, list[str]] = defaultdict(list)  # the methods that gave each message
     with shown(progress):
         inputs = Inputs.of(corpus)
         test_text, held_out = _held(test), None if tune is None else _held(tune)
@@ -91,10 +92,10 @@ def sweep(
             recipe = Recipe(order, _method(name, k), [0] * order, tuning, inputs.tokenizer, limits)
             with collected_warnings() as issued:
                 table = recipe.from_counts(counts.expendable(), counts.vocab, threads)
-            messages.extend(issued)
-            result = Model(table, inputs.tokenizer, {}).evaluate(
-                cast(CorpusLike, test_text), threads=threads
-            )
+                model = Model(table, inputs.tokenizer, {})
+                result = model.evaluate(cast(CorpusLike, test_text), threads=threads)
+            for message in issued:
+                warned[message].append(name)
             return SweepRow(
                 name, order, sum(table.sizes),
                 perplexity(_own_score(counts, table), train_tokens), train_oov, train_tokens,
@@ -107,8 +108,9 @@ def sweep(
                 # In a fresh context, each model draws no bars of its own.
                 rows.append(Context().run(measure, name, order))
                 advance(order)
-    for message in dict.fromkeys(messages):
-        warn(message)
+    for message, methods in warned.items():
+        causes = list(dict.fromkeys(methods))
+        warn(message if causes == names else f"{', '.join(causes)}: {message}")
     return rows
 
 
@@ -150,7 +152,8 @@ def _checked_orders(orders: Iterable[int] | int) -> list[int]:
 def _checked_names(smoothing: Iterable[str] | str, k: float | None, tuned: bool) -> list[str]:
     several = isinstance(smoothing, Iterable) and not isinstance(smoothing, str)
     given = list(smoothing) if several else [str(smoothing)]
-    names = [_method(name, k).name for name in (METHODS if given == ["all"] else given)]
+    named = (name for each in given for name in (METHODS if each == "all" else [each]))
+    names = [_method(name, k).name for name in named]
     if not names:
         raise OptionError(f"smoothing is empty. Choose from {', '.join(METHODS)}, or all.")
     for option, is_given, owner in (("k", k is not None, AddK), ("tune", tuned, JelinekMercer)):

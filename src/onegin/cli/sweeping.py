@@ -16,6 +16,7 @@ from onegin.cli.training import vocabulary_options
 from onegin.errors import OptionError
 from onegin.estimate.methods import METHODS
 from onegin.explore.sweep_chart import chart_format, save_chart
+from onegin.output import refuse_overwriting
 from onegin.text.corpus import Corpus
 
 
@@ -29,9 +30,15 @@ def _orders(text: str) -> list[int]:
     return orders
 
 
-@click.command()
+@click.command(cls=options.spaced_numbers("--orders", r"\d+(-\d+)?"))
 @click.argument("files", nargs=-1)
-@click.option("--test", required=True, metavar="FILE", help="Held-out text to measure on.")
+@click.option(
+    "--test",
+    required=True,
+    multiple=True,
+    metavar="FILE",
+    help="Held-out text to measure on. May be repeated.",
+)
 @click.option(
     "--orders", type=_orders, metavar="LIST", help="As in 2,3,5. [default: 1-5, or the counts']"
 )
@@ -43,7 +50,9 @@ def _orders(text: str) -> list[int]:
 )
 @click.option("--plot", metavar="FILE", help="Draw a chart too, as .png, .svg or .pdf.")
 @click.option("-k", "--k", type=float, help="What add-k adds to each count. [default: 1]")
-@click.option("--tune", metavar="FILE", help="Other held-out text, for jelinek-mercer.")
+@click.option(
+    "--tune", multiple=True, metavar="FILE", help="Other held-out text, for jelinek-mercer."
+)
 @vocabulary_options
 @counts_option
 @options.with_tokenizer
@@ -51,19 +60,21 @@ def _orders(text: str) -> list[int]:
 @options.threads_option
 @options.json_option
 def sweep(
-    files: tuple[str, ...], test: str, smoothing: tuple[str, ...], plot: str | None,
-    tune: str | None, counts: bool, reader: Callable[..., Corpus], json: bool, **settings: Any,
+    files: tuple[str, ...], test: tuple[str, ...], smoothing: tuple[str, ...], plot: str | None,
+    tune: tuple[str, ...], counts: bool, reader: Callable[..., Corpus], json: bool, **settings: Any,
 ) -> None:  # fmt: skip
     """Compare orders and smoothing methods on one count of FILES, which are text or counts."""
-    if [*(files or ["-"]), test, tune].count("-") > 1:
+    inputs = [*(files or ["-"]), *test, *tune]
+    if inputs.count("-") > 1:
         raise OptionError("standard input can be read only once. Name a file for the other text.")
     if plot is not None:
         chart_format(plot)
+        refuse_overwriting(plot, inputs)
     rows = sweeping.sweep(
         inputs_of(reader(*files), counts),
-        reader(test),
+        reader(*test),
         smoothing=" ".join(smoothing).replace(",", " ").split() or sweeping.DEFAULT_METHODS,
-        tune=None if tune is None else reader(tune),
+        tune=reader(*tune) if tune else None,
         **settings,
     )
     if json:
