@@ -1,1 +1,1 @@
-"""Feeding damaged model files to the readers. `fuzz/run` builds and starts the fuzzer."""
+"""Feeding damaged files to the readers. `fuzz/run` builds and starts the fuzzer."""

@@ -40,7 +40,7 @@ def main(format: str, *options: str) -> None:
     move_models_to_the_heap()
     atheris.Setup(
         [sys.argv[0], str(corpus), *LIMITS, *REPORTS, *options],
-        lambda content: survive(content, scratch),
+        lambda content: survive(content, scratch, format),
     )
     atheris.Fuzz()
 

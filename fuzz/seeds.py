@@ -1,4 +1,4 @@
-"""Small, whole model files for mutations to start from."""
+"""Small, whole files for mutations to start from."""
 
 import subprocess
 import warnings
@@ -34,10 +34,25 @@ ngram 3= 2
 -0.2 <s> a b
 \end\
 """
+# A comment, spaces, a repeat, a count of zero and gaps in the lower orders.
+UNTIDY_COUNTS = b"""## A comment
+<s> a b\t2
+a b </s> 1
+
+a b </s>\t1.0
+b\t2
+c\t0
+"""
+RECORDS = rb"""{"id": -1.5e+3, "text": "a \"b\" \\ \n \u00e9 \ud83d\ude00"}
+ { "in" : { "text" : [ 0, true, {}, [], null, "\\" ] } , "t\u0065xt" : "a b c" }
+{"text": "a b", "perplexity": NaN, "oov_rate": 0}
+"""
 
 
 def write_seeds(folder: Path) -> None:
     (folder / "untidy.arpa").write_bytes(UNTIDY_ARPA)
+    (folder / "untidy.counts").write_bytes(UNTIDY_COUNTS)
+    (folder / "records.jsonl").write_bytes(RECORDS)
     with warnings.catch_warnings(action="ignore"):
         for name in ("m.arpa", "m.onegin", "m.kenlm"):
             onegin.train(TEXT, 4).save(folder / name, format=name[2:])
@@ -45,6 +60,10 @@ def write_seeds(folder: Path) -> None:
         onegin.train(TEXT, 2, tokenizer="words", smoothing="mle").save(folder / "mle.onegin")
         onegin.train(TEXT, 4).save(folder / "compact.onegin", bits=4)
         onegin.load(folder / "untidy.arpa").save(folder / "unranked.onegin", bits=8)
+        for format in ("onegin", "srilm"):
+            onegin.count(TEXT, 4).save(folder / f"{format}.counts", format=format)
+        onegin.adapt(folder / "m.onegin", tune=TEXT).save(folder / "adaptive.onegin")
+        onegin.adapt(folder / "m.kenlm").save(folder / "adaptive-kenlm.onegin")
 
 
 def write_kenlm_seeds(folder: Path, build_binary: Path) -> None:

@@ -1,6 +1,7 @@
-"""What any file must survive: loading it and using the model gives results or OneginErrors."""
+"""What any file must survive: opening and using it gives results or OneginErrors."""
 
 import contextlib
+import functools
 import pickle
 import re
 import warnings
@@ -14,29 +15,29 @@ from onegin import kenlm
 from onegin.formats.container import SIGNATURE
 
 SENTENCES = ["a b c a b é", "c zzz <unk> antidisestablishment b", ""]
+Uses = list[Callable[[], object]]
 
 
-def survive(content: bytes, folder: Path) -> bool:
-    """Whether the file loads. Any error but a OneginError is a fault, and is raised."""
-    path = folder / "model"
+def survive(content: bytes, folder: Path, format: str = "onegin") -> bool:
+    """Whether the file opens. Any error but a OneginError is a fault, and is raised."""
+    path = folder / "input"
     path.unlink(missing_ok=True)  # An earlier model may still be mapped from it.
     path.write_bytes(_sealed(content))
     with warnings.catch_warnings(action="ignore"):
         try:
-            model = onegin.load(path)
+            uses = {"counts": _counts_uses, "jsonl": _records_uses}.get(format, _model_uses)(path)
         except onegin.OneginError as error:
             if str(path) not in str(error):
                 raise AssertionError("the message does not name the file") from error
             return False
-        assert isinstance(model, onegin.Model)
-        for use in _uses(model, path):
+        for use in uses:
             with contextlib.suppress(onegin.OneginError):
                 use()
     return True
 
 
-def _uses(model: onegin.Model, path: Path) -> list[Callable[[], object]]:
-    copy = path.with_name("copy")
+def _model_uses(path: Path) -> Uses:
+    model, copy = onegin.load(path), path.with_name("copy")
     return [
         lambda: (model.info(), repr(model)),
         lambda: list(model.vocab),
@@ -50,14 +51,48 @@ def _uses(model: onegin.Model, path: Path) -> list[Callable[[], object]]:
         lambda: model.generate_many(3, seed=1, max_tokens=6),
         lambda: model.generate(seed=1, max_tokens=3, top_k=3, temperature=0.5),
         lambda: model.generate(seed=1, max_tokens=3, top_p=0.9, allow_unk=True),
-        lambda: [list(model.ngrams(order + 1)) for order in range(model.order)],
         lambda: pickle.loads(pickle.dumps(model)).score(SENTENCES[0]),
         lambda: _step_through(kenlm.Model(path)),
+        lambda: model.save(copy),
+        *(_fixed_order_uses(model, copy) if isinstance(model, onegin.Model) else ()),
+    ]
+
+
+def _fixed_order_uses(model: onegin.Model, copy: Path) -> Uses:
+    return [
+        lambda: [list(model.ngrams(order + 1)) for order in range(model.order)],
         lambda: model.save(copy, format="arpa"),
-        lambda: model.save(copy, format="onegin"),
         lambda: model.save(copy, format="kenlm"),
         lambda: model.save(copy, bits=4),
+        lambda: model.prune(size=len(model.vocab) + 4, context_prob="stationary", threads=1),
+        lambda: onegin.mix([model, _sound_model()], threads=1),
     ]
+
+
+def _counts_uses(path: Path) -> Uses:
+    counts, copy = onegin.load_counts(path), path.with_name("copy")
+    return [
+        lambda: (counts.info(), repr(counts), list(counts.vocab)),
+        lambda: [counts[SENTENCES[0].split()[: k + 1]] for k in range(counts.order)],
+        lambda: [counts.most_common(k + 1, top) for k in range(counts.order) for top in (2, None)],
+        lambda: counts + counts == counts,
+        lambda: counts.save(copy, format="srilm"),
+        lambda: onegin.train(counts, threads=1).evaluate(SENTENCES, threads=1),
+        lambda: onegin.train(counts, smoothing="katz", max_vocab=2, prune=[0, 1], threads=1),
+        lambda: onegin.sweep(counts, SENTENCES, orders=counts.order, smoothing="mle", threads=1),
+    ]
+
+
+def _records_uses(path: Path) -> Uses:
+    records, copy = onegin.read(path, field="text"), path.with_name("copy")
+    onegin.filter_documents(_sound_model(), records, copy, skip_bad=True, threads=1)
+    return []
+
+
+@functools.cache
+def _sound_model() -> onegin.Model:
+    sound = onegin.train(SENTENCES, 2, smoothing="witten-bell")
+    return onegin.Model(sound._backend, None, {})  # With no tokenizer, it mixes with any other.
 
 
 def _step_through(model: kenlm.Model) -> None:

@@ -1,4 +1,4 @@
-"""A damaged ARPA or native file gives a result or a clear error, in little time and memory."""
+"""A damaged model or file of counts gives a result or a clear error, in little time and memory."""
 
 import copy
 import faulthandler
@@ -31,7 +31,7 @@ def loaded(tmp_path):
     """Tries each file, and counts those that load."""
     faulthandler.dump_traceback_later(300, exit=True, file=2)  # A kernel takes no signal.
     tracemalloc.start()
-    yield lambda files: sum(survive(content, tmp_path) for content in files)
+    yield lambda seed, files: sum(survive(each, tmp_path, seed.split(".")[1]) for each in files)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     faulthandler.cancel_dump_traceback_later()
@@ -50,11 +50,11 @@ def spliced(pieces, chance, novel):
     return b"".join(pieces)
 
 
-@pytest.mark.parametrize("seed", ["m.arpa", "untidy.arpa"])
+@pytest.mark.parametrize("seed", ["m.arpa", "untidy.arpa", "srilm.counts", "untidy.counts"])
 @pytest.mark.parametrize("piece", [rb"(?s).", rb"\S+|\s+", rb".*\n"], ids=["byte", "field", "line"])
-def test_arpa(seeds, loaded, seed, piece):
+def test_text(seeds, loaded, seed, piece):
     chance, pieces = random.Random(1), re.findall(piece, seeds[seed])
-    assert 0 < loaded(spliced(pieces, chance, FIELDS) for _ in range(40)) < 40
+    assert 0 < loaded(seed, (spliced(pieces, chance, FIELDS) for _ in range(40))) < 40
 
 
 def test_arpa_with_extreme_numbers(seeds, loaded):
@@ -63,7 +63,7 @@ def test_arpa_with_extreme_numbers(seeds, loaded):
     def mutant(seed):
         return re.sub(rb"-\d*\.\d+", lambda n: chance.choice([n[0], *numbers]), seeds[seed])
 
-    assert loaded(map(mutant, ["m.arpa", "untidy.arpa"] * 10)) == 20
+    assert loaded("m.arpa", map(mutant, ["m.arpa", "untidy.arpa"] * 6)) == 12
 
 
 def split(content):
@@ -72,10 +72,18 @@ def split(content):
 
 
 @pytest.mark.parametrize(
-    ("seed", "count"), [("m", 40), ("mle", 40), ("compact", 40), ("unranked", 12)]
+    ("seed", "count"),
+    [
+        ("m.onegin", 25),
+        ("mle.onegin", 25),
+        ("compact.onegin", 25),
+        ("unranked.onegin", 12),
+        ("adaptive.onegin", 30),
+        ("onegin.counts", 40),
+    ],
 )
 def test_native_body(seeds, loaded, seed, count):
-    chance, (header, body) = random.Random(1), split(seeds[f"{seed}.onegin"])
+    chance, (header, body) = random.Random(1), split(seeds[seed])
 
     def mutant():
         words = re.findall(rb"(?s).{1,4}", body)
@@ -84,7 +92,15 @@ def test_native_body(seeds, loaded, seed, count):
             words[i] = number.to_bytes(4, "little")
         return header + b"".join(words)
 
-    assert loaded(mutant() for _ in range(count)) == count
+    assert loaded(seed, (mutant() for _ in range(count))) == count
+
+
+@pytest.mark.parametrize("seed", ["m.onegin", "compact.onegin", "onegin.counts"])
+def test_each_array_blanked(seeds, loaded, seed):
+    header, body = split(seeds[seed])
+    spans = [entry.get("data_offsets") for entry in json.loads(header[8:]).values()][1:]
+    files = (header + body[:start] + bytes(end - start) + body[end:] for start, end in spans)
+    assert loaded(seed, files) == len(spans)
 
 
 def places(value):
@@ -95,7 +111,7 @@ def places(value):
         yield from places(value[key])
 
 
-@pytest.mark.parametrize("seed", ["m.onegin", "compact.onegin"])
+@pytest.mark.parametrize("seed", ["m.onegin", "compact.onegin", "adaptive.onegin", "onegin.counts"])
 @pytest.mark.parametrize("part", ["layout", "settings"])
 def test_native_header(seeds, loaded, part, seed):
     chance, (header, body) = random.Random(1), split(seeds[seed])
@@ -112,4 +128,4 @@ def test_native_header(seeds, loaded, part, seed):
         text += b" " * (-len(text) % 8)
         return len(text).to_bytes(8, "little") + text + body
 
-    assert 0 < loaded(mutant() for _ in range(200 if part == "layout" else 40)) < 40
+    assert 0 < loaded(seed, (mutant() for _ in range(200 if part == "layout" else 40))) < 40

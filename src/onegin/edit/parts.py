@@ -26,7 +26,8 @@ class Part:
 def joined(tables: Sequence[Table]) -> tuple[Vocabulary, list[Part]]:
     """The largest table keeps its ids, and the others' new words follow."""
     first, *others = sorted(tables, key=lambda table: -sum(table.sizes))
-    joint = first.vocab._lexicon
+    # Hashed anew, so that every word has a joint id whatever a file's own hash table says.
+    joint = Lexicon(first.vocab._lexicon.text, first.vocab._lexicon.offsets)
     for lexicon in (table.vocab._lexicon for table in others):
         new = np.flatnonzero(joint.ids_of(lexicon) == OOV_ID).astype(np.uint32)
         text, offsets = lexicon.gather(new)
