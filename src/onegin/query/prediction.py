@@ -36,7 +36,11 @@ def predict(
         spellings = encoder.tokenizer._word_starts(prefix)
         matching = np.logical_or.reduce([lexicon.starting_with(s.encode()) for s in spellings])
         matching[: len(MARKERS)] = False
-        ids, scores = likeliest(np.where(matching, backend.log_distribution(history), -np.inf), top)
+        # Masking the others with minus infinity would be five times slower: ties stall a partition.
+        if not len(candidates := np.flatnonzero(matching).astype(np.uint32)):
+            return Predictions()
+        places, scores = likeliest(backend.log_distribution(history)[candidates], top)
+        ids = candidates[places]
     else:
         ids, scores = backend.top(history, top)
     return Predictions(map(Prediction, lexicon.words(ids), (10.0**scores).tolist()))
