@@ -3,6 +3,7 @@
 import random
 import statistics
 import sys
+import warnings
 
 import onegin
 from benchmarks import web
@@ -16,7 +17,8 @@ SENTENCES_TYPED = 10
 REQUESTS = 10_000
 CLIENTS = 16
 
-# Times each key from its event to the end of the frame that shows the answer.
+# Times each key from its event to the end of the frame that shows the answer: the tokens, the
+# backoff path and the bars. A word's endings are left out, since they wait for a pause in typing.
 STOPWATCH = """() => {
   const panel = document.getElementById("panel");
   let pressed, stop;
@@ -61,9 +63,9 @@ def keystroke(space: Workspace) -> list[Row]:
 
 def many_clients(space: Workspace) -> list[Row]:
     lines = [line for line in read_lines(space.test) if 0 < len(line) < 1000]
-    asked = web.questions(
-        onegin.load(space.model), random.Random(0).choices(lines, k=REQUESTS), REQUESTS
-    )
+    chosen = random.Random(0).choices(lines, k=REQUESTS)
+    with warnings.catch_warnings(action="ignore", category=onegin.OneginWarning):
+        asked = web.questions(onegin.load(space.model), chosen, REQUESTS)
 
     def ask_all() -> None:
         if wrong := web.wrong_answers(address, asked, CLIENTS):

@@ -37,12 +37,12 @@ def without_strings(model, path):
     path.write_bytes(content[: content.rindex(b"<unk>\0")])
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("models")
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def models(folder):
     with warnings.catch_warnings(action="ignore", category=onegin.OneginWarning):
         spaces = onegin.train(TEXT, 3)
@@ -65,7 +65,7 @@ def models(folder):
     return {name: onegin.load(folder / name) for name in [*made, "compact", "probing", "hashes"]}
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def address(folder, models):
     shelf = Shelf((str(folder / name), model) for name, model in models.items())
     server = server_for(application(shelf, ["Models.example"]))
@@ -77,7 +77,7 @@ def address(folder, models):
         thread.join()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def send(address):
     """Gives the response to one request, with its `content`."""
 
@@ -91,7 +91,7 @@ def send(address):
     return request
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def ask(send):
     def answer(route, status=200, **question):
         response = send("POST", f"/api/{route}", json.dumps(question).encode())

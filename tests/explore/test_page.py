@@ -181,6 +181,7 @@ def test_markup_stays_text(page):
         assert "<script>a" in "".join(texts(page, "#cards"))
         assert page.locator("#cards :is(script, img, b, s)").count() == 0
     show(page, "spaces", "<s> <b>bold</b> a\u202eb")
+    page.click("#sentence")
     assert texts(page, ".token .word") == ["<b>bold</b>", "aU+202Eb", "</s>"]
 
 

@@ -17,7 +17,8 @@ export function watchSampling(refresh) {
 
 export async function generate(model, page) {
   form.elements["temperature-shown"].value = temperature.valueAsNumber.toFixed(2);
-  if (!seed.validity.valid) throw new Error("The seed must be a whole number of up to nine digits.");
+  if (!seed.validity.valid)
+    throw new Error("The seed must be a whole number of up to nine digits.");
   const prompt = continuing.checked ? page.text : "";
   const { sentences } = await ask("generate", model, {
     prompt,

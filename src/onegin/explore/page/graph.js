@@ -16,7 +16,8 @@ export async function graph(model, page) {
   const branches = await Promise.all(
     predictions.map(async (branch) => ({
       ...branch,
-      twigs: branch.token === EOS ? [] : (await after([...context, branch.token], TWIGS)).predictions,
+      twigs:
+        branch.token === EOS ? [] : (await after([...context, branch.token], TWIGS)).predictions,
     })),
   );
   // Every step keeps the focus on the likeliest branch, so that Enter walks on.
@@ -36,9 +37,18 @@ function trail(context, walkTo) {
   const steps = context.slice(from).map((token, at) => {
     const onclick = walkTo(context.slice(0, from + at + 1));
     const label = `Go back to ${visible(token)}`;
-    return html("li", {}, html("button", { class: "chip", "aria-label": label, onclick }, word(token)));
+    return html(
+      "li",
+      {},
+      html("button", { class: "chip", "aria-label": label, onclick }, word(token)),
+    );
   });
-  return html("ol", { class: "trail", "aria-label": "The walk so far" }, from > 0 && html("li", {}, "…"), steps);
+  return html(
+    "ol",
+    { class: "trail", "aria-label": "The walk so far" },
+    from > 0 && html("li", {}, "…"),
+    steps,
+  );
 }
 
 /** A grid with a row for each twig. The edges stretch to fit the columns between the nodes. */
@@ -75,7 +85,8 @@ function edge(from, to, prob) {
 function node(kind, height, steps, context, walkTo) {
   const tokens = steps.map((step) => step.token);
   const { token, prob } = steps.at(-1);
-  const action = token === EOS ? { "aria-disabled": true } : { onclick: walkTo([...context, ...tokens]) };
+  const action =
+    token === EOS ? { "aria-disabled": true } : { onclick: walkTo([...context, ...tokens]) };
   const label = `${tokens.map(visible).join(" then ")}, ${percent(prob)}`;
   return html(
     "button",

@@ -16,7 +16,9 @@ export async function heatMap(model, page) {
   const columns = predictions.map((prediction) => prediction.token);
   if (whole) columns.sort((a, b) => (a.length > 2) - (b.length > 2) || (a < b ? -1 : 1));
   const tokens = [BOS, ...columns];
-  const start = document.getElementById("after-text").checked ? { context: page.text, bos: true } : {};
+  const start = document.getElementById("after-text").checked
+    ? { context: page.text, bos: true }
+    : {};
   const { probs } = await ask("transitions", model, { tokens, ...start });
   const rows = tokens
     .map((token, at) => ({ token, probs: probs[at].slice(1) }))
@@ -40,7 +42,14 @@ function matrix(rows, columns) {
     for (const mark of [across, cursor]) mark.setAttribute("y", row * CELL);
     for (const mark of [down, cursor]) mark.setAttribute("x", column * CELL);
     const prob = html("strong", {}, percent(rows[row].probs[column]));
-    reading.replaceChildren("After ", word(rows[row].token), " comes ", word(columns[column]), " ", prob);
+    reading.replaceChildren(
+      "After ",
+      word(rows[row].token),
+      " comes ",
+      word(columns[column]),
+      " ",
+      prob,
+    );
   }
 
   function onpointermove(event) {
@@ -71,7 +80,13 @@ function matrix(rows, columns) {
   );
   point(0, rows[0].probs.indexOf(Math.max(...rows[0].probs)));
   const name = "Transition matrix. Move with the arrow keys.";
-  const frame = { class: "matrix", role: "application", "aria-label": name, tabindex: 0, onkeydown };
+  const frame = {
+    class: "matrix",
+    role: "application",
+    "aria-label": name,
+    tabindex: 0,
+    onkeydown,
+  };
   const key = html("p", { class: "legend", "aria-hidden": true }, "0", html("i"), "100%");
   return [html("div", { class: "foot" }, reading, key), html("div", frame, picture)];
 }

@@ -45,8 +45,12 @@ async function refresh() {
   if (drawing.has(name) || !models.length) return;
   drawing.add(name);
   while (name === view && stale.delete(name)) {
+    const slow = setTimeout(() => name === view && cards.classList.add("waiting"), 400);
     const content = await Promise.all(page.models.map((model) => card(model, name)));
-    if (name === view) redraw(cards, content);
+    clearTimeout(slow);
+    if (name !== view) break;
+    cards.classList.remove("waiting");
+    redraw(cards, content);
   }
   drawing.delete(name);
   panel.setAttribute("aria-busy", drawing.has(view));

@@ -10,14 +10,12 @@ const LAST_WORD = {
   "ascii-whitespace": /\S+$/u,
   words: /[\p{L}\p{M}\p{N}][\p{L}\p{M}\p{N}'’-]*$/u,
 };
+const PAUSE_MS = 150;
 
 export async function nextTokens(model, page) {
   const { text } = page;
   try {
-    const [{ context, predictions }, endings] = await Promise.all([
-      ask("predict", model, { context: text, bos: true }),
-      wordEndings(model, page, text),
-    ]);
+    const { context, predictions } = await ask("predict", model, { context: text, bos: true });
     const bars = predictions.map((prediction, rank) => {
       const key = `bar-${page.models.indexOf(model)}-${rank}`;
       const goesOn = prediction.token === EOS && model.kind === "adaptive";
@@ -25,6 +23,7 @@ export async function nextTokens(model, page) {
       return bar(prediction, predictions[0].prob, key, append && (() => page.write(text + append)));
     });
     const heading = ["Next token after ", phrase(context, 3)];
+    const endings = model.tokenizer in LAST_WORD && wordEndings(model, page, text);
     return section("next", heading, html("ol", { class: "bars" }, bars), endings);
   } catch (error) {
     return section("next", "Next token", problem(error));
@@ -47,18 +46,29 @@ function bar({ token, prob }, largest, key, onclick) {
   );
 }
 
-async function wordEndings(model, page, text) {
-  const prefix = LAST_WORD[model.tokenizer]?.exec(text.slice(-100))?.[0];
-  if (!prefix) return null;
+/** Filled only when the typing pauses, since it takes a pass over the whole vocabulary. */
+function wordEndings(model, page, text) {
+  const line = html("p", { class: "endings" });
+  const prefix = LAST_WORD[model.tokenizer].exec(text.slice(-100))?.[0];
+  if (!prefix) return line;
   const context = text.slice(0, -prefix.length);
-  const { predictions } = await ask("predict", model, { context, prefix, bos: true, top: 4 });
-  const finish = (token) => {
-    page.write(`${context}${token} `);
-    document.getElementById("text").focus();
-  };
-  const buttons = predictions
-    .filter(({ token }) => token.length > prefix.length)
-    .slice(0, 3)
-    .map(({ token }) => html("button", { class: "chip", onclick: () => finish(token) }, word(token)));
-  return buttons.length ? html("p", { class: "endings" }, "Or finish the word:", buttons) : null;
+
+  function chip({ token }) {
+    const onclick = () => {
+      page.write(`${context}${token} `);
+      document.getElementById("text").focus();
+    };
+    return html("button", { class: "chip", onclick }, word(token));
+  }
+
+  setTimeout(async () => {
+    if (page.text !== text) return;
+    const question = { context, prefix, bos: true, top: 4 };
+    const { predictions } = await ask("predict", model, question).catch(() => ({
+      predictions: [],
+    }));
+    const longer = predictions.filter(({ token }) => token.length > prefix.length).slice(0, 3);
+    if (longer.length) line.append("Or finish the word:", ...longer.map(chip));
+  }, PAUSE_MS);
+  return line;
 }
