@@ -27,7 +27,9 @@ lint: .venv/with-dev .venv/with-bench
 	PATH="$(BIN):$$PATH" cython-lint $(KERNELS) $(HEADERS)
 
 # For example: make bench ARGS="scoring --runs 5"
+# Only the compiled module of tokengrams is used, so its heavy requirements are left out.
 bench: .venv/with-bench
+	$(PIP) --no-deps tokengrams
 	$(BIN)/python -m benchmarks $(ARGS)
 
 .venv/created:
