@@ -86,8 +86,12 @@ def best_first(ids: U32, scores: F64) -> tuple[U32, F64]:
 
 def likeliest(scores: F64, count: int) -> tuple[U32, F64]:
     """The head of a log distribution."""
-    cut = max(len(scores) - count, 0)
-    threshold = np.partition(scores, cut)[cut]
-    ids = np.flatnonzero((scores >= threshold) & (scores > -np.inf)).astype(np.uint32)
+    # Partitioning is slow among many equal values, as the -inf of an unsmoothed model are.
+    chosen = scores > -np.inf
+    possible = scores[chosen]
+    if (cut := len(possible) - count) > 0:
+        possible.partition(cut)
+        chosen = scores >= possible[cut]
+    ids = np.flatnonzero(chosen).astype(np.uint32)
     ids, scores = best_first(ids, scores[ids])
     return ids[:count], scores[:count]

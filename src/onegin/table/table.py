@@ -16,6 +16,8 @@ from onegin.table._sampling import ChainSampler
 from onegin.table._trie import Trie
 from onegin.table.level import Level
 from onegin.table.rows import rows_of
+
+_ROWS = 1 << 16
 from onegin.text.vocabulary import Vocabulary
 
 
@@ -71,8 +73,12 @@ class Table(FixedOrder):
         return self
 
     def context_counts(self) -> list[int]:
-        offsets = [level.children for level in self.levels[:-1]]
-        return [1, *(int(np.count_nonzero(each[1:] != each[:-1])) for each in offsets)]
+        counts = [1]
+        for level in self.levels[:-1]:
+            starts, ends = level.children[:-1], level.children[1:]
+            parts = spans(len(starts), _ROWS)
+            counts.append(sum(int(np.count_nonzero(starts[at] != ends[at])) for at in parts))
+        return counts
 
     def log_distribution(self, history: U32) -> F64:
         return _chain.log_distribution(self.scorer, history)
