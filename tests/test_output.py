@@ -53,3 +53,16 @@ def test_a_read_only_file_is_kept(tmp_path):
 def test_what_cannot_be_a_file_name_is_refused(path):
     with pytest.raises(OneginError):
         write(path)
+
+
+def test_a_file_that_windows_has_locked_is_kept_and_the_cause_is_named(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(13, "Access is denied")
+
+    path = tmp_path / "model.onegin"
+    path.write_bytes(b"old")
+    monkeypatch.setattr("onegin.output._OPEN_FILES_ARE_LOCKED", True)
+    monkeypatch.setattr(type(path), "replace", refuse)
+    with pytest.raises(OneginError, match=r"model\.onegin: cannot write: .* loaded model"):
+        write(path)
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]

@@ -13,6 +13,7 @@ from onegin.errors import FileError, InputTypeError, MissingFileError, OptionErr
 StrPath = str | os.PathLike[str]
 STANDARD_OUTPUT = "-"
 COMPRESSIONS = {".gz": "gz", ".bz2": "bz2", ".xz": "xz", ".zst": "zst"}
+_OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
 
 
 def path_name(path: StrPath) -> str:
@@ -57,7 +58,8 @@ def check_writable(path: StrPath) -> None:
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
     """A stream that becomes `path` only on success, compressed if the name says so.
 
-    Renaming also leaves intact any model that is mapped from the old file. "-" is standard output.
+    Renaming also leaves intact any model that is mapped from the old file; Windows refuses to
+    replace such a file. "-" is standard output.
     """
     name = path_name(path)
     check_writable(name)
@@ -97,7 +99,7 @@ def renamed_on_success(target: Path) -> Iterator[BinaryIO]:
         with partial.open("xb") as stream:
             _keep_mode(partial, target)
             yield stream
-        partial.replace(target)
+        _rename(partial, target)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -105,7 +107,20 @@ def renamed_on_success(target: Path) -> Iterator[BinaryIO]:
 def move_into_place(written: Path, target: Path) -> None:
     with file_errors(target, "write"):
         _keep_mode(written, target)
-        written.replace(target)
+        _rename(written, target)
+
+
+def _rename(new: Path, old: Path) -> None:
+    try:
+        new.replace(old)
+    except PermissionError as error:
+        if not _OPEN_FILES_ARE_LOCKED or not old.exists():
+            raise
+        raise PermissionError(
+            error.errno,
+            "the file is in use, perhaps as a loaded model, and Windows cannot replace such a "
+            "file. Write to another name",
+        ) from error
 
 
 def _keep_mode(new: Path, old: Path) -> None:

@@ -1,6 +1,7 @@
 """The `onegin` program: finds the command, and turns every way of ending into an exit status."""
 
 import difflib
+import errno
 import importlib
 import io
 import os
@@ -109,7 +110,9 @@ def _status(arguments: list[str]) -> int:
     except OSError as error:
         # Otherwise Python tries the same stream again on its way out, and complains.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
+        # Windows reports a closed pipe as an invalid argument.
+        closed = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+        if closed or isinstance(error, BrokenPipeError):
             return 141
         return _failed(f"{error.filename or 'standard output'}: {error.strerror or error}.", 1)
     return 0
