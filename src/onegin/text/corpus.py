@@ -26,7 +26,10 @@ ERRORS = ("strict", "replace", "ignore", "backslashreplace")
 
 @dataclass(frozen=True, slots=True)
 class Corpus:
-    """Files, and how to read them. Made by `read`. Iterating gives the sentences."""
+    """Files, and how to read them. Made by `read`. Iterating gives the sentences.
+
+    Its attributes and methods are for the package's own use, and may change.
+    """
 
     files: tuple[str, ...]
     name: str
