@@ -17,6 +17,7 @@ from onegin.parallel import thread_count
 from onegin.progress import shown
 from onegin.query.encoder import Text
 from onegin.text.corpus import CorpusLike, as_corpus
+from onegin.text.ids import BOS
 from onegin.text.tokenizer import Tokenizer, as_tokenizer
 
 
@@ -59,6 +60,10 @@ class Index(LanguageModel):
 
     def _phrase(self, phrase: Text) -> U32:
         tokens = self._encoder.tokens(phrase, whole=False)
+        if isinstance(phrase, str) and tokens[:1] == [BOS]:
+            # As a fragment, characters and subwords lose all that precedes the last <s>.
+            whole = self._encoder.tokens(phrase, whole=True)
+            tokens = whole if BOS in whole[1:] else tokens
         if not tokens:
             raise InputError("the phrase has no tokens. Give at least one to look for.")
         return self._encoder.ids(tokens)

@@ -97,6 +97,7 @@ def test_explain_shows_matches_longer_than_a_byte():
     index = onegin.index([words[:400], words[100:]])
     lengths = [len(step.ngram) for step in index.explain(words)]
     assert lengths == [*range(2, 402), *range(301, 502)]
+    assert [len(step.ngram) for step in onegin.adapt(index).explain(words)] == lengths
     assert Counter(index.evaluate([words]).matches) == Counter(min(n, 255) for n in lengths)
 
 

@@ -51,6 +51,12 @@ def test_runs_are_counted_in_the_tokens_of_the_index(ours, theirs, limit):
     assert runs(texts, limit, split) & runs(TEXT[::-2], limit, split)
 
 
+def test_a_space_can_be_the_character_too_many():
+    index = onegin.index(corpus := ["abc abd abe"] * 9, tokenizer="chars")
+    texts = index.generate_many(30, "abc", seed=0, max_copy=3, max_tokens=9)
+    assert not runs(texts, 4, list) & runs(corpus, 4, list)
+
+
 @pytest.mark.parametrize("copies", [1, 300])
 @pytest.mark.parametrize("shape", [{}, {"top_k": 3}])
 def test_the_other_tokens_keep_their_odds(copies, shape):

@@ -58,7 +58,8 @@ class CopyGuard:
         return True
 
     def _as_indexed(self, written: list[str]) -> list[str]:
-        tokens = self._index.tokenizer.tokenize(self._text_with(written))
+        # As a fragment, since a last space that went unchecked could bar all but more spaces.
+        tokens = self._index.tokenizer._fragment(self._text_with(written), bos=True)
         return [token for token in tokens if token not in (BOS, EOS)]
 
     def _copies(self, tokens: list[str], first: int) -> bool:
