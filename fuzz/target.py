@@ -55,6 +55,15 @@ def _model_uses(path: Path) -> Uses:
         lambda: _step_through(kenlm.Model(path)),
         lambda: model.save(copy),
         *(_fixed_order_uses(model, copy) if isinstance(model, onegin.Model) else ()),
+        *(_index_uses(model) if isinstance(model, onegin.Index) else ()),
+    ]
+
+
+def _index_uses(index: onegin.Index) -> Uses:
+    return [
+        lambda: [(index.count(each), index.find(each, None)) for each in ("a", "<s> c", "b </s>")],
+        lambda: index.explain("a b " * 13),
+        lambda: index.generate(seed=1, max_copy=2, max_tokens=5),
     ]
 
 

@@ -79,6 +79,7 @@ def split(content):
         ("compact.onegin", 25),
         ("unranked.onegin", 12),
         ("adaptive.onegin", 30),
+        ("adaptive-index.onegin", 12),
         ("onegin.counts", 40),
     ],
 )
@@ -95,7 +96,7 @@ def test_native_body(seeds, loaded, seed, count):
     assert loaded(seed, (mutant() for _ in range(count))) == count
 
 
-@pytest.mark.parametrize("seed", ["m.onegin", "compact.onegin", "onegin.counts"])
+@pytest.mark.parametrize("seed", ["m.onegin", "compact.onegin", "index.onegin", "onegin.counts"])
 def test_each_array_blanked(seeds, loaded, seed):
     header, body = split(seeds[seed])
     spans = [entry.get("data_offsets") for entry in json.loads(header[8:]).values()][1:]
@@ -111,7 +112,9 @@ def places(value):
         yield from places(value[key])
 
 
-@pytest.mark.parametrize("seed", ["m.onegin", "compact.onegin", "adaptive.onegin", "onegin.counts"])
+@pytest.mark.parametrize(
+    "seed", ["m.onegin", "compact.onegin", "adaptive.onegin", "index.onegin", "onegin.counts"]
+)
 @pytest.mark.parametrize("part", ["layout", "settings"])
 def test_native_header(seeds, loaded, part, seed):
     chance, (header, body) = random.Random(1), split(seeds[seed])
