@@ -1,10 +1,11 @@
-"""The examples in the README and the manual run as pasted.
+"""The docs' examples run as pasted, their links lead somewhere, and the reference is complete.
 
 Each page runs from top to bottom in a folder that holds demo.txt: every `python` block, in one
 namespace, and the first `sh` block. A block marked `no-run` is passed over. A `text output` block
 is what the Python block before it prints.
 """
 
+import inspect
 import os
 import re
 import shlex
@@ -14,10 +15,14 @@ import sys
 import textwrap
 from pathlib import Path
 
+import click
 import pytest
 
+import onegin
+from onegin.cli import program
+
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCED = re.compile(r"^( *)```(?P<kind>[^\n]*)\n(?P<body>.*?)^\1```$", re.MULTILINE | re.DOTALL)
 SET_UP = re.compile(r"^ *(make|git|pip|uv|python3? -m (pip|venv))\b(.*\\\n)*.*", re.MULTILINE)
 
@@ -95,3 +100,88 @@ def test_a_broken_example_is_noticed(run_page, tmp_path, text, error):
     (tmp_path / "page.md").write_text(text)
     with pytest.raises(error):
         run_page(tmp_path / "page.md")
+
+
+def prose(page):
+    return FENCED.sub("", page.read_text("utf-8"))
+
+
+def links(page):
+    targets = re.findall(r"\]\(([^)\s]+)\)", prose(page))
+    return [target for target in targets if "://" not in target]
+
+
+def anchors(page):
+    """The names that GitHub gives to the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(page):
+    def works(link):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        return target.exists() and (not anchor or anchor in anchors(target))
+
+    return [link for link in links(page) if not works(link)]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    assert broken_links(page) == []
+
+
+def test_a_broken_link_is_noticed(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("# A `b`, c\n[1](#a-b-c) [2](page.md#d) ![3](e.png)\n```sh\n# d\n```\n")
+    assert broken_links(page) == ["page.md#d", "e.png"]
+
+
+def test_the_readme_links_to_every_page():
+    readme, *others = PAGES
+    assert set(others) <= {ROOT / link for link in links(readme)}
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return prose(ROOT / "docs" / "reference.md")
+
+
+def row(reference, opening):
+    (found,) = re.findall(rf"^\| {opening}.*", reference, re.MULTILINE)
+    return found
+
+
+def as_written(function):
+    signature = inspect.signature(function)
+    kept = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
+    return str(inspect.Signature(p for p in kept if p.name != "self")).replace("'", '"')
+
+
+@pytest.mark.parametrize("name", onegin.__all__)
+def test_the_reference_has_each_public_name(reference, name):
+    value = getattr(onegin, name)
+    if inspect.isfunction(value):
+        assert f"`{name}{as_written(value)}`" in reference
+        return
+    assert f"`{name}`" in reference
+    # A corpus is only to be iterated or passed on.
+    if not inspect.isclass(value) or value is onegin.Corpus:
+        return
+    fields = [field for field in inspect.get_annotations(value) if not field.startswith("_")]
+    if fields:
+        assert re.findall(r"`(\w+)`", row(reference, rf"\[`{name}`")) == [name, *fields]
+    for member, body in vars(value).items():
+        if not member.startswith("_") and member not in fields:
+            written = member + (as_written(body) if inspect.isfunction(body) else "")
+            assert any(f"`{kind.__name__}.{written}`" in reference for kind in value.__mro__)
+
+
+@pytest.mark.parametrize("name", program.COMMANDS)
+def test_the_reference_has_each_command_with_its_options(reference, name):
+    command = program.onegin.get_command(click.Context(program.onegin), name)
+    shown = [p for p in command.params if isinstance(p, click.Option) and not p.hidden]
+    own = row(reference.partition("## Commands")[2], f"`{name}[ `]")
+    groups = [row(reference, rf"\*{group}\*") for group in re.findall(r"\*(\w+)\*", own)]
+    listed = re.findall(r"`(-[\w-]+)", "".join([own, *groups]))
+    assert set(listed) == {flag for p in shown for flag in [*p.opts, *p.secondary_opts]}
