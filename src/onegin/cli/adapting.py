@@ -13,7 +13,7 @@ from onegin.text.corpus import Corpus
 from onegin.text.tokenizer import Tokenizer
 
 
-@click.command()
+@click.command(short_help="Give a model a memory of the document.")
 @click.argument("path", metavar="MODEL")
 @options.output_option
 @click.option(

@@ -35,7 +35,7 @@ def builtin_text() -> list[str]:
     return list(dict.fromkeys(s for s in sentences() if _PROSE.fullmatch(s) and s.count(" ") > 3))
 
 
-@click.command()
+@click.command(short_help="Take a guided run, which needs no data.")
 @click.argument("file", required=False)
 @click.option(
     "--save-text", metavar="FILE", help="Only write the built-in text, a sentence a line."

@@ -16,7 +16,7 @@ from onegin.text.corpus import Corpus
 from onegin.text.tokenizer import Tokenizer
 
 _format_option = click.option(
-    "--format", type=click.Choice(FORMATS), help="[default: arpa if FILE is named so]"
+    "--format", type=click.Choice(FORMATS), help="[default: arpa for .arpa, or else onegin]"
 )
 
 

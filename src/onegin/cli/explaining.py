@@ -21,7 +21,7 @@ COLUMNS = "file line sentence position token log10_prob bits oov order ngram log
 _FORMULA = re.compile(r"(?![-+][\d.,]+\Z)(?![-+=@]+\Z)[-+=@]")
 
 
-@click.command()
+@click.command(short_help="Show where each token's probability came from.")
 @options.with_model
 @click.argument("text", required=False)
 @click.option(
@@ -32,8 +32,8 @@ _FORMULA = re.compile(r"(?![-+][\d.,]+\Z)(?![-+=@]+\Z)[-+=@]")
     metavar="FILE",
     help="Explain every sentence in this file. May be repeated.",
 )
-@click.option("--bos/--no-bos", default=True, help="Start each sentence with <s>.")
-@click.option("--eos/--no-eos", default=True, help="Score </s> after each sentence.")
+@click.option("--bos/--no-bos", default=True, help="Start each sentence with <s>. [default: bos]")
+@click.option("--eos/--no-eos", default=True, help="Score </s> after each sentence. [default: eos]")
 @options.with_reader
 @click.option("--tsv", is_flag=True, help="Print TSV, even on a terminal.")
 @options.json_option

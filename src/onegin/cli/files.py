@@ -18,7 +18,7 @@ from onegin.model import FORMATS, Model
 from onegin.sizes import byte_size
 
 
-@click.command()
+@click.command(short_help="Describe a model or a file of counts.")
 @click.argument("path", metavar="MODEL")
 @click.option("--verify", is_flag=True, help="Read the whole file and check its checksum.")
 @options.json_option
@@ -74,7 +74,9 @@ def _plain(value: object, separator: str = ", ") -> str:
 @click.command()
 @options.with_model
 @click.argument("out")
-@click.option("--format", type=click.Choice(FORMATS), help="[default: arpa if OUT is named so]")
+@click.option(
+    "--format", type=click.Choice(FORMATS), help="[default: arpa for .arpa, or else onegin]"
+)
 @click.option(
     "--bits",
     type=click.IntRange(MIN_BITS, MAX_BITS),

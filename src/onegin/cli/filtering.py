@@ -17,7 +17,7 @@ from onegin.scale.cluster import connect
 from onegin.text.corpus import Corpus
 
 
-@click.command("filter")
+@click.command("filter", short_help="Keep the documents that a model finds likely.")
 @options.with_model
 @click.argument("files", nargs=-1)
 @click.option(

@@ -49,7 +49,7 @@ def index(
         print(as_json(facts))
 
 
-@click.command()
+@click.command(short_help="Print the sentences that hold a phrase.")
 @click.argument("path", metavar="INDEX")
 @click.argument("phrase")
 @click.option(

@@ -24,7 +24,7 @@ encoding_option = click.option(
 )
 
 
-@click.command("build_binary")
+@click.command("build_binary", short_help="Write a KenLM binary file, as build_binary does.")
 @click.argument("names", nargs=-1, metavar="[probing|trie] MODEL OUT")
 @click.option(
     "-u", "unknown", type=float, metavar="LOG10",
@@ -101,7 +101,7 @@ def _input_is_file() -> bool:
         return False
 
 
-@click.command("kenlm-launchers")
+@click.command("kenlm-launchers", short_help="Write stand-ins for KenLM's programs.")
 @click.argument("folder")
 def kenlm_launchers(folder: str) -> None:
     """Put programs named lmplz, build_binary and query in FOLDER.

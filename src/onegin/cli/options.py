@@ -37,13 +37,13 @@ _READING = {
         "--errors",
         type=click.Choice(ERRORS),
         default="strict",
-        help="What to do with bytes that are invalid in it.",
+        help="What to do with invalid bytes. [default: strict]",
     ),
     "split": click.option(
         "--split",
         type=click.Choice(SPLITS),
         default="lines",
-        help="One sentence a line, or running prose.",
+        help="One sentence a line, or running prose. [default: lines]",
     ),
     "field": click.option(
         "--field", metavar="NAME", help="The text's key or column in JSON Lines, CSV or Parquet."
@@ -57,10 +57,19 @@ _TOKENIZING = (
         "--tokenizer",
         metavar="KIND",
         help="whitespace, ascii-whitespace, words, chars, or the path of a tokenizer.json "
-        "or a SentencePiece model.",
+        "or a SentencePiece model. It replaces a model's own. [default: that one, or whitespace]",
     ),
-    click.option("--lowercase", is_flag=True, help="Lower-case the text."),
-    click.option("--punctuation/--no-punctuation", default=True, help="Keep or drop punctuation."),
+    click.option(
+        "--lowercase",
+        is_flag=True,
+        help="Lower-case the text. Alone, it implies --tokenizer whitespace.",
+    ),
+    click.option(
+        "--punctuation/--no-punctuation",
+        default=True,
+        help="Keep punctuation (the default) or drop it. Alone, --no-punctuation implies "
+        "--tokenizer whitespace.",
+    ),
 )
 
 

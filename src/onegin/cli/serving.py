@@ -13,7 +13,7 @@ from onegin.loading import load
 from onegin.text.tokenizer import Tokenizer
 
 
-@click.command()
+@click.command(short_help="Look inside models on a web page.")
 @click.argument("models", nargs=-1, required=True, metavar="MODEL...")
 @click.option(
     "--host",

@@ -30,7 +30,10 @@ def _orders(text: str) -> list[int]:
     return orders
 
 
-@click.command(cls=options.spaced_numbers("--orders", r"\d+(-\d+)?"))
+@click.command(
+    cls=options.spaced_numbers("--orders", r"\d+(-\d+)?"),
+    short_help="Compare orders and smoothing methods.",
+)
 @click.argument("files", nargs=-1)
 @click.option(
     "--test",

@@ -36,7 +36,9 @@ def vocabulary_options(command: options.Command) -> options.Command:
     return options._decorated(command, decorators)
 
 
-@click.command(cls=options.spaced_numbers("--prune", r"\d+"))
+@click.command(
+    cls=options.spaced_numbers("--prune", r"\d+"), short_help="Train a model on text or counts."
+)
 @click.argument("files", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="Where to write the model.")
 @click.option(
@@ -66,7 +68,9 @@ def vocabulary_options(command: options.Command) -> options.Command:
 @counts_option
 @options.with_tokenizer
 @options.with_reader
-@click.option("--format", type=click.Choice(FORMATS), help="[default: arpa if MODEL is named so]")
+@click.option(
+    "--format", type=click.Choice(FORMATS), help="[default: arpa for .arpa, or else onegin]"
+)
 @click.option("--memory", metavar="SIZE", help="The most to use, as in 2G. [default: what is free]")
 @click.option("--temp-dir", metavar="FOLDER", help="Where to spill. [default: MODEL's folder]")
 @click.option(

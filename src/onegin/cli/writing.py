@@ -19,7 +19,7 @@ def _shown(text: str) -> str:
 @click.command()
 @options.with_model
 @click.argument("prompt", default="")
-@click.option("--count", type=int, default=1, metavar="N", help="How many sentences.")
+@click.option("--count", type=int, default=1, metavar="N", help="How many sentences. [default: 1]")
 @click.option("--seed", type=int, metavar="N", help="The same seed gives the same text.")
 @click.option(
     "--temperature",
@@ -64,7 +64,7 @@ def generate(
         print(as_json({"text": text}) if json else _shown(text))
 
 
-@click.command()
+@click.command(short_help="List the likeliest next tokens.")
 @options.with_model
 @click.argument("text", default="")
 @click.option("--top", type=int, default=10, metavar="N", show_default=True, help="How many.")
@@ -83,7 +83,7 @@ def predict(model: LanguageModel, text: str, top: int, prefix: str, bos: bool, j
         note(f"No token that can come next begins with {prefix!r}.")
 
 
-@click.command()
+@click.command(short_help="List the likeliest ways to finish a sentence.")
 @options.with_model
 @click.argument("text", default="")
 @click.option("--top", type=int, default=5, metavar="N", show_default=True, help="How many.")
