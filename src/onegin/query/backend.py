@@ -86,12 +86,11 @@ def best_first(ids: U32, scores: F64) -> tuple[U32, F64]:
 
 def likeliest(scores: F64, count: int) -> tuple[U32, F64]:
     """The head of a log distribution."""
-    # Partitioning is slow among many equal values, as the -inf of an unsmoothed model are.
     chosen = scores > -np.inf
-    possible = scores[chosen]
-    if (cut := len(possible) - count) > 0:
-        possible.partition(cut)
-        chosen = scores >= possible[cut]
+    # Partitioning is slow when most values are equal, as the -inf of an unsmoothed model are.
+    pool = scores if 2 * np.count_nonzero(chosen) > len(scores) else scores.compress(chosen)
+    if (cut := len(pool) - count) > 0:
+        chosen &= scores >= np.partition(pool, cut)[cut]
     ids = np.flatnonzero(chosen).astype(np.uint32)
     ids, scores = best_first(ids, scores[ids])
     return ids[:count], scores[:count]
