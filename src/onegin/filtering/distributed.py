@@ -18,6 +18,7 @@ from onegin.language_model import LanguageModel
 from onegin.loading import load
 from onegin.output import STANDARD_OUTPUT
 from onegin.scale.cluster import Client, require_shared, run_on
+from onegin.scale.spill import temporary_folder
 from onegin.text.corpus import AnyCorpus, Corpus
 
 
@@ -42,7 +43,7 @@ def filter_on(
     output = Path(job.output).absolute()
     for shared in dict.fromkeys([temp_dir or output.parent, output.parent]):
         require_shared(client, shared)
-    with stages.scratch_folder(temp_dir or str(output.parent)) as folder:
+    with temporary_folder(temp_dir or output.parent) as folder:
         job = dataclasses.replace(job, model=_mapped(job.model, folder), output=str(output))
         parts = [
             Part(

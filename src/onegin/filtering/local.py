@@ -1,6 +1,7 @@
 """Filtering on this machine: all the files as one stream of batches, on every core."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +15,7 @@ from onegin.filtering.stages import Job, Tally
 from onegin.filtering.writing import check_layout, open_writer
 from onegin.output import replacing
 from onegin.progress import stage
+from onegin.scale.spill import temporary_folder
 from onegin.text.block import Block
 from onegin.text.corpus import AnyCorpus, Corpus
 from onegin.text.files import open_bytes, size_on_disk, source_name
@@ -27,7 +29,7 @@ def filter_here(job: Job, corpus: AnyCorpus, temp_dir: str | None) -> tuple[Tall
         if job.limits.keep is None:
             measured = stages.scored(job, _batches(job, corpus, {}, "Filtering"), tally)
         else:
-            folder = stack.enter_context(stages.scratch_folder(temp_dir))
+            folder = stack.enter_context(temporary_folder(temp_dir or tempfile.gettempdir()))
             scores, copies = str(folder / "scores"), _copy_streams(corpus, folder)
             first_pass = stages.scored(job, _batches(job, corpus, copies, "Scoring"), tally)
             stages.store_scores(first_pass, scores)

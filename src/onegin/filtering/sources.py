@@ -8,7 +8,7 @@ from onegin.filtering.json_lines import JsonBatch
 from onegin.filtering.plain import PlainBatch
 from onegin.filtering.tables import Verbatim, table_batches
 from onegin.query.scoring import whole_sentences
-from onegin.text import records
+from onegin.text import record_lines, records
 from onegin.text.block import Block
 from onegin.text.files import OnRead, open_bytes
 from onegin.text.lines import line_blocks
@@ -66,8 +66,8 @@ def _whole_lines(blocks: Iterable[Block]) -> Iterator[Block]:
         size = 0
         for block in blocks:
             size = size + len(block.text) if block.unfinished else 0
-            if size > records.RECORD_BYTES:
-                raise records.too_long(block.source, int(block.lines))
+            if size > record_lines.RECORD_BYTES:
+                raise record_lines.too_long(block.source, int(block.lines))
             yield block
 
     return whole_sentences(limited())

@@ -1,9 +1,7 @@
 """The steps of filtering, from files to files. One machine and a cluster run the same ones."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,14 +50,6 @@ class Tally:
         """If every record is bad, the fault is in the options, and skipping would hide it."""
         if self.first_bad and not self.counts["documents"]:
             raise InputError(f"every record is bad. The first: {self.first_bad}")
-
-
-@contextmanager
-def scratch_folder(parent: str | None) -> Iterator[Path]:
-    with file_errors(parent or tempfile.gettempdir(), "write"):
-        folder = tempfile.TemporaryDirectory("", ".onegin-", parent, ignore_cleanup_errors=True)
-    with folder as name:
-        yield Path(name).absolute()
 
 
 def scored(job: Job, batches: Iterable[Batch], tally: Tally) -> Measured:

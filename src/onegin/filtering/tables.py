@@ -10,7 +10,8 @@ from onegin.errors import InputError
 from onegin.filtering.batch import CSV, TSV, Batch, Layout, Options
 from onegin.output import content_suffix
 from onegin.text.block import Block
-from onegin.text.records import Lines, RowError, table_header, table_row
+from onegin.text.delimited import RowError, table_header, table_row
+from onegin.text.record_lines import Lines
 
 _QUOTED = r'"(?:[^"]++|"")*+"'
 _NEXT_LINE = re.compile(rb"(?:\r\n?|\n)([^\r\n]*)")

@@ -11,7 +11,8 @@ from typing import Any
 from onegin.errors import InputError, OneginError, file_errors, import_extra
 from onegin.text import lines
 from onegin.text.files import OnRead, size_on_disk
-from onegin.text.records import Record, listing
+from onegin.text.record_lines import listing
+from onegin.text.records import Record
 
 # The magic number, and the first byte of the Thrift structure that always follows it.
 _SIGNATURE = b"PAR1\x15"

@@ -1,10 +1,8 @@
 """JSON Lines, CSV and TSV files as records: every field, and the line where each starts."""
 
-import csv
 import json
 import re
 import reprlib
-from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 from pathlib import PurePath
@@ -12,22 +10,13 @@ from typing import Any, NamedTuple
 
 from onegin.errors import InputError, warn
 from onegin.text.block import Block
-from onegin.text.lines import whole_lines
+from onegin.text.delimited import delimiters_of, file_suffix, split_header, table_header, table_row
+from onegin.text.record_lines import Lines, listing
 
-RECORD_BYTES = 256 << 20
-
-_DELIMITERS = {".csv": ",;\t|", ".tsv": "\t,;|"}
-_COMPRESSION_SUFFIX = re.compile(r"\.(gz|bz2|xz|zst)$")
 _OBJECT_START = re.compile(r'\s*\{\s*"([^"\n]+)"\s*:')
 _ARRAY_START = re.compile(r'\s*\[\s*\{\s*"[^"\n]+"\s*:')
-# A cell that goes on after its closing quote was written by a program that does not quote.
-_BARE_QUOTE = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+"[^\t]')
 # Real dumps hold raw tabs and other control characters in their strings.
 _parse_json = json.JSONDecoder(strict=False).decode
-
-
-class RowError(InputError):
-    """A row that is malformed, in a table that can still be read."""
 
 
 class Record(NamedTuple):
@@ -62,7 +51,7 @@ def is_json_lines(first: str, source: str) -> bool:
     if _ARRAY_START.match(first) or first.strip() == "[":
         raise _array_error(source)
     is_json = _OBJECT_START.match(first) or first.strip() in ("{", "{}")
-    return bool(is_json) or _suffix(source) in (".jsonl", ".ndjson")
+    return bool(is_json) or file_suffix(source) in (".jsonl", ".ndjson")
 
 
 def check_is_not_records(first: Block) -> None:
@@ -83,47 +72,14 @@ def check_is_not_records(first: Block) -> None:
                 f"{source}: this is JSON Lines. Name the field that holds the text with --field. "
                 f"The first record has: {listing(objects[0] if objects else [start[1]])}."
             )
-    elif delimiters := _DELIMITERS.get(_suffix(source)):
-        header = _header(lines[0] if lines else cut_off, delimiters, None)[1]
+    elif delimiters := delimiters_of(source):
+        header = split_header(lines[0] if lines else cut_off, delimiters, None)[1]
         if len(header) > 1:
             raise InputError(
                 f"{source}: this is a table. Name the column that holds the text with --field. "
                 f"The first row has: {listing(header)}. To read whole lines, pipe the file in."
             )
         warn(f"{source}: reading this as plain lines. If it has a header, name it with --field.")
-
-
-class Lines(Iterator[str]):
-    """Numbered lines, with a limit on how much one record may take."""
-
-    def __init__(self, blocks: Iterable[Block], source: str) -> None:
-        self.source = source
-        self.number = 0
-        self._batches = whole_lines(self._limited(blocks))
-        self._waiting: deque[str] = deque()
-        self._bytes_read = 0  # Since the last record ended.
-        self._record_line = 1
-
-    def __next__(self) -> str:
-        while not self._waiting:
-            if (batch := next(self._batches, None)) is None:
-                raise StopIteration
-            self._waiting.extend(batch)
-        self.number += 1
-        return self._waiting.popleft()
-
-    def end_record(self) -> bool:
-        """Note that a record is complete, and tell whether a block's end has been reached."""
-        at_edge = bool(self._bytes_read) or not self._waiting
-        self._bytes_read, self._record_line = 0, self.number + 1
-        return at_edge
-
-    def _limited(self, blocks: Iterable[Block]) -> Iterator[Block]:
-        for block in blocks:
-            if self._bytes_read > RECORD_BYTES:
-                raise too_long(self.source, self._record_line)
-            self._bytes_read += len(block.text)
-            yield block
 
 
 # A row's first line and its fields; None for a blank row.
@@ -169,70 +125,6 @@ def _table_rows(first: str, lines: Lines, field: str) -> _Rows:
         )
 
 
-def table_header(first: str, lines: Lines, field: str) -> tuple[str, list[str]]:
-    """The delimiter and the names of a table whose first line is `first`."""
-    # The csv module has no limit but this shared one, of 128 kB. Only ever raise it.
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * RECORD_BYTES))
-    delimiters = _DELIMITERS.get(_suffix(lines.source), _DELIMITERS[".csv"])
-    if declared := re.fullmatch('"?sep=(.)"?', first):  # A line that Excel reads.
-        delimiters, first = declared[1], next(lines, "")
-    delimiter, header = _header(first, delimiters, field)
-    if field not in header:
-        header = [field if name.casefold() == field.casefold() else name for name in header]
-    if header.count(field) != 1:
-        fault = "more than one column" if field in header else "no column"
-        raise InputError(
-            f"{lines.source}, line {lines.number}: {fault} is named {field!r}. This row must be "
-            f"the header, and --field one of its names: {listing(header)}."
-        )
-    return delimiter, header
-
-
-def table_row(line: str, lines: Lines, delimiter: str, width: int) -> list[str] | None:
-    """The cells of the row that starts with `line`; None if it is blank."""
-    start = lines.number
-    cells = _cells(line, lines, delimiter)
-    if not any(map(str.strip, cells)) and len(cells) != width:
-        return None
-    if any(map(str.strip, cells[width:])):
-        raise RowError(
-            f"{lines.source}, line {start}: this row has {len(cells)} cells, but the header "
-            f"has {width}. Put double quotes around text that holds {delimiter!r}."
-        )
-    return cells
-
-
-def _header(line: str, delimiters: str, field: str | None) -> tuple[str, list[str]]:
-    """The delimiter that reveals `field`, or else the most columns; and the names."""
-    line = line[: 1 << 16]
-    choices = [
-        (mark, [name.strip() for name in next(csv.reader([line], **_dialect(mark)))])
-        for mark in delimiters
-    ]
-    delimiter, names = max(choices, key=lambda choice: (field in choice[1], len(choice[1])))
-    # With one column there is no delimiter, and a comma is text.
-    return delimiter if len(names) > 1 else "\t", names
-
-
-def _dialect(delimiter: str) -> dict[str, Any]:
-    return {"delimiter": delimiter, "skipinitialspace": delimiter != "\t"}
-
-
-def _cells(line: str, lines: Lines, delimiter: str) -> list[str]:
-    """The row that starts with `line`, and takes more of `lines` while a quote is open."""
-    if delimiter == "\t" and ('"' not in line or _BARE_QUOTE.search(line)):
-        return line.split("\t")
-    start = lines.number
-    ended = (text + "\n" for text in chain([line], lines))
-    try:
-        return next(csv.reader(ended, strict=True, **_dialect(delimiter)))
-    except csv.Error as error:
-        raise RowError(
-            f"{lines.source}, line {start}: a quoted cell is not closed properly. A cell that "
-            'starts with " must end with one, and any inside it must be doubled.'
-        ) from error
-
-
 def field_text(fields: dict[str, Any], field: str, source: str, line: int) -> str:
     if field not in fields:
         raise InputError(
@@ -248,24 +140,8 @@ def field_text(fields: dict[str, Any], field: str, source: str, line: int) -> st
     )
 
 
-def too_long(source: str, line: int) -> InputError:
-    return InputError(
-        f"{source}, line {line}: this record is over the limit of {RECORD_BYTES >> 20} MB. "
-        "Look for a quote that is not closed, or split it."
-    )
-
-
 def _array_error(source: str) -> InputError:
     return InputError(
         f"{source}: this is one JSON array, not JSON Lines. Put each object on a line of its own, "
         "as `jq -c '.[]'` does, and name the text with --field."
     )
-
-
-def _suffix(source: str) -> str:
-    return PurePath(_COMPRESSION_SUFFIX.sub("", source.lower())).suffix
-
-
-def listing(names: Iterable[str]) -> str:
-    shown = [reprlib.repr(name) for name in names]
-    return ", ".join(shown[:20] + ["..."] * (len(shown) > 20)) or "nothing"
