@@ -42,7 +42,8 @@ def contents(model, zero=-math.inf):
 @pytest.mark.parametrize("name", ["m.onegin", "m.arpa"])
 @given(corpora, corpora, st.integers(1, 7), st.sampled_from(["modified-kneser-ney", "mle"]))
 def test_round_trip(tmp_path_factory, name, corpus, test, order, smoothing):
-    path = tmp_path_factory.getbasetemp() / name
+    # A new folder, since Windows cannot replace a file that the last example still maps.
+    path = tmp_path_factory.mktemp("trip") / name
     model = onegin.train(corpus, order, smoothing=smoothing)
     model.save(path)
     loaded = onegin.load(path)

@@ -8,6 +8,7 @@ import click
 
 from onegin.cli import options
 from onegin.cli.kenlm_programs import encoding_option
+from onegin.cli.options import END_KEY
 from onegin.cli.report import counted, note
 from onegin.errors import OptionError, warn
 from onegin.estimate.methods import checked_cutoffs
@@ -125,7 +126,7 @@ def lmplz(
         blocks = byte_lines(limit_vocab_file, encoding).blocks()
         words = [word for block in blocks for word in words_of(block.text)]
     if text == "-" and sys.stdin is not None and sys.stdin.isatty():
-        note("Reading standard input. End it with Ctrl-D, or name a file with --text.")
+        note(f"Reading standard input. End it with {END_KEY}, or name a file with --text.")
     budget = Budget.of(min(memory, available()), thread_count(threads))
     sizes = text_to_arpa(corpus, recipe, words, arpa, verbose_header, budget, temp_prefix)
     note(", ".join(counted(size, f"{k}-gram") for k, size in enumerate(sizes, 1)))

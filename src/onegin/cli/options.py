@@ -16,6 +16,7 @@ from onegin.text.corpus import ERRORS, SPLITS, Corpus, read
 from onegin.text.tokenizer import Tokenizer
 
 Command = Callable[..., None]
+END_KEY = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
 
 json_option = click.option("--json", "json", is_flag=True, help="Print JSON.")
 threads_option = click.option(
@@ -121,7 +122,7 @@ def with_reader(command: Command) -> Command:
 
         def reader(*paths: str) -> Corpus:
             if not paths and sys.stdin is not None and sys.stdin.isatty():
-                note("Reading standard input. End it with Ctrl-D, or name a file instead.")
+                note(f"Reading standard input. End it with {END_KEY}, or name a file instead.")
             return read(*paths or ["-"], **chosen)
 
         command(reader=reader, **options)
