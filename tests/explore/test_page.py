@@ -99,6 +99,8 @@ def test_the_backoff_path_multiplies_to_the_probability(page, models):
         *factors, total = map(float, texts(page, ".path .number"))
         assert math.prod(factors) == pytest.approx(total, rel=2e-3)
         assert total == pytest.approx(10**score.log10_prob, rel=1e-3)
+        if odds := re.match(r"1 in ([\d,.]+),", texts(page, ".path tfoot small")[0]):
+            assert float(odds[1].replace(",", "")) == pytest.approx(1 / total, rel=0.05)
         found = models["words"].prob(score.ngram[-1], score.ngram[:-1])
         assert factors[-1] == pytest.approx(found, rel=1e-3)
 
@@ -144,6 +146,27 @@ def test_the_heat_map_by_key_and_pointer(page, models):
     page.check("#after-text")
     settled(page).locator(".matrix text", has_text=re.compile("^h$")).first.hover()
     assert check(["<s>", "t"]) == "h"
+
+
+def test_a_large_heat_map_keeps_its_letters_and_its_reading_in_sight(page):
+    show(page, "chars", "", "heat-map", beside="words")
+    assert texts(page, ".matrix text")[:4] == ["<s>", "▁", "a", "b"]
+    matrix = page.locator(".matrix").first
+    assert matrix.evaluate("frame => frame.scrollWidth - frame.clientWidth") == 0
+    page.set_viewport_size({"width": 360, "height": 400})
+    matrix.focus()
+    reading, cursor = page.locator(".reading").first, page.locator(".cursor").first
+    for key in ["ArrowDown", "ArrowUp"]:
+        for _ in range(40):
+            page.keyboard.press(key)
+        expect(reading).to_be_in_viewport(ratio=1)
+        foot = page.locator(".foot").first.bounding_box()
+        assert foot["y"] + foot["height"] <= cursor.bounding_box()["y"] < 400
+
+
+def test_a_model_is_not_shown_beside_itself(page):
+    show(page, "words", "one", beside="words")
+    assert texts(page, ".card h2") == ["words"]
 
 
 def test_generating(page, models):

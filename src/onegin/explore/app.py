@@ -24,7 +24,10 @@ _MEDIA_TYPES = {
 def application(shelf: Shelf, names: Iterable[str] = ()) -> FastAPI:
     """`names` are the host names to answer to, besides localhost and IP addresses."""
     # FastAPI's own pages of documentation load their scripts from the network.
-    app = FastAPI(title="Onegin", version=__version__, docs_url=None, redoc_url=None)
+    # To a client that follows no redirects, such as curl, one looks like an empty answer.
+    app = FastAPI(
+        title="Onegin", version=__version__, docs_url=None, redoc_url=None, redirect_slashes=False
+    )
     app.include_router(routes(shelf))
     app.add_middleware(Guard, names=names)
     for file in Path(__file__).with_name("page").iterdir():

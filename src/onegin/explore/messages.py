@@ -131,7 +131,8 @@ class Generate(Question):
     def _bounded(self) -> Self:
         if self.count * self.max_tokens > MAX_GENERATED_TOKENS:
             raise ValueError(
-                f"count × max_tokens may be at most {MAX_GENERATED_TOKENS:,}. Lower one of them"
+                f"count × max_tokens may be at most {MAX_GENERATED_TOKENS:,}, not "
+                f"{self.count:,} × {self.max_tokens:,}. Lower one of them"
             )
         return self
 

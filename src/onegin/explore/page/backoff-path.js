@@ -11,7 +11,8 @@ export function backoffPath(model, tokens, at) {
       ? [mixture(score)]
       : [...unseen(model, score, history), ...backoffs(score), found(score)];
   const prob = fromLog(score.log10_prob);
-  const odds = prob > 1e-15 && prob < 0.5 ? `1 in ${count(Math.round(1 / prob))}, or ` : "";
+  const choices = count(1 / prob, prob > 0.1 ? 1 : 0);
+  const odds = prob > 1e-15 && prob < 0.5 ? `1 in ${choices}, or ` : "";
   const meaning = prob ? `${odds}${bits(score.bits)} bits` : "impossible without smoothing";
   const rows = steps.map((step, place) => row(step, place ? "×" : ""));
   const total = row({ what: "Probability", why: meaning, value: prob }, "=");

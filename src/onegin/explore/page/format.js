@@ -25,7 +25,8 @@ export function phrase(tokens, most = 8) {
 // The API gives null for an infinite number.
 export const fromLog = (log10) => (log10 === null ? 0 : 10 ** log10);
 export const bits = (value) => (value === null ? "∞" : value.toFixed(1));
-export const count = (number) => number.toLocaleString("en");
+export const count = (number, maximumFractionDigits = 0) =>
+  number.toLocaleString("en", { maximumFractionDigits });
 
 export function decimal(number) {
   if (number === 0 || number === 1) return String(number);

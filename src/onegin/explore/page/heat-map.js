@@ -7,6 +7,8 @@ import { BOS, EOS, count, percent, visible, word } from "./format.js";
 const SMALL_VOCABULARY = 128; // the most that the API takes
 const LIKELIEST = 30; // shown of a larger one
 const CELL = 16;
+const HALF_PAGE = 720; // the widest picture that, shrunk by a quarter, fits beside another
+const GROUPS = [/^▁$/u, /^[\p{Ll}\p{Lo}]$/u, /^\p{L}$/u, /^.$/su, /^/];
 const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 export async function heatMap(model, page) {
@@ -14,7 +16,7 @@ export async function heatMap(model, page) {
   const top = whole ? SMALL_VOCABULARY : LIKELIEST;
   const { predictions } = await ask("predict", model, { top });
   const columns = predictions.map((prediction) => prediction.token);
-  if (whole) columns.sort((a, b) => (a.length > 2) - (b.length > 2) || (a < b ? -1 : 1));
+  if (whole) columns.sort((a, b) => group(a) - group(b) || (a < b ? -1 : 1));
   const tokens = [BOS, ...columns];
   const start = document.getElementById("after-text").checked
     ? { context: page.text, bos: true }
@@ -25,6 +27,11 @@ export async function heatMap(model, page) {
     .filter(({ token }) => token !== EOS && !(token === BOS && start.bos));
   const part = `The ${columns.length} likeliest of ${count(model.vocab_size)} tokens.`;
   return [matrix(rows, columns), !whole && html("p", { class: "aside" }, part)];
+}
+
+/** Small letters hold most of the pattern, so they come where no scrolling is needed. */
+function group(token) {
+  return GROUPS.findIndex((pattern) => pattern.test(token));
 }
 
 function matrix(rows, columns) {
@@ -81,20 +88,21 @@ function matrix(rows, columns) {
   point(0, rows[0].probs.indexOf(Math.max(...rows[0].probs)));
   const name = "Transition matrix. Move with the arrow keys.";
   const frame = {
-    class: "matrix",
+    class: margin + width > HALF_PAGE ? "matrix wide" : "matrix",
     role: "application",
     "aria-label": name,
     tabindex: 0,
     onkeydown,
   };
-  const key = html("p", { class: "legend", "aria-hidden": true }, "0", html("i"), "100%");
+  const scale = ["0", html("i"), "10%", html("i"), "100%"];
+  const key = html("p", { class: "legend", "aria-hidden": true }, scale);
   return [html("div", { class: "foot" }, reading, key), html("div", frame, picture)];
 }
 
 function squares({ probs }, row) {
   return probs.map((prob, column) => {
     if (prob < 2e-4) return null;
-    // Most transitions are rare, and on a linear scale would not show.
+    // Most transitions are rare, and on a linear scale would not show. 10% is half way.
     const strength = Math.min(prob, 1) ** 0.3;
     const side = (CELL - 1) * Math.min(1.3 * strength, 1);
     const [x, y] = [column, row].map((at) => (at + 0.5) * CELL - side / 2);

@@ -25,7 +25,7 @@ const page = {
     return text.value;
   },
   get models() {
-    return [models[first.value], models[second.value]].filter(Boolean);
+    return [...new Set([models[first.value], models[second.value]])].filter(Boolean);
   },
   write(value) {
     text.value = value;

@@ -64,13 +64,12 @@ function tokenButton(score, scale, onclick) {
 function totals(tokens) {
   const total = tokens.reduce((sum, score) => sum + (score.bits ?? Infinity), 0);
   const perplexity = 2 ** (total / tokens.length);
-  const figure = (number) => number.toLocaleString("en", { maximumFractionDigits: 1 });
   const entry = (name, value) => html("div", {}, html("dt", {}, name), html("dd", {}, value));
   return html(
     "dl",
     { class: "totals" },
-    entry("perplexity", figure(perplexity)),
-    entry("bits in all", figure(total)),
+    entry("perplexity", count(perplexity, 1)),
+    entry("bits in all", count(total, 1)),
     entry("unknown", count(tokens.filter((score) => score.oov).length)),
   );
 }
