@@ -94,8 +94,8 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise MissingExtraError(
-            f"this needs {module}, which is not installed. Install it with: "
-            f"pip install 'onegin[{extra}]' (in a checkout: pip install '.[{extra}]')"
+            f"this needs {module}, which is not installed. It comes with onegin[{extra}]. "
+            f"In a clone of Onegin, run: pip install '.[{extra}]'"
         ) from error
 
 

@@ -26,7 +26,7 @@ from onegin.output import StrPath, path_name
 from onegin.parallel import thread_count
 from onegin.progress import stage
 from onegin.text.files import open_bytes, size_on_disk, source_name
-from onegin.text.tokenizer import Tokenizer, as_tokenizer
+from onegin.text.tokenizer import Adjustment, Tokenizer, as_tokenizer
 
 _HEAD_BYTES = 64
 
@@ -83,6 +83,8 @@ def _from_binary(
         raise InputError(f"{name}: this kind of file, {stored.kind!r}, is unknown. Upgrade Onegin.")
     with container.reading(name):
         source = dataclasses.replace(source, format="onegin", container=stored)
+        if isinstance(tokenizer, Adjustment):
+            tokenizer = tokenizer.over(native.read_tokenizer(stored))
         return _KINDS[stored.kind](stored, tokenizer or native.read_tokenizer(stored), source)
 
 

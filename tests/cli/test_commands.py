@@ -112,3 +112,10 @@ def test_the_demo_shows_what_it_claims(cli):
     sentence, shuffled, gibberish = map(float, re.findall(r"(?m)^ +(-\d+\.\d) ", done.stdout))
     assert sentence > shuffled > gibberish
     assert len(done.stdout.split("4. Generate\n\n")[1].split("\n\n")[0].splitlines()) == 4
+
+
+def test_lowercase_alone_keeps_the_models_kind_of_tokenizer(run):
+    run("train text -o words --tokenizer words --no-punctuation")
+    own = onegin.Tokenizer("words", lowercase=True, punctuation=False)
+    expected = onegin.load("words", tokenizer=own).evaluate("text").perplexity
+    assert json.loads(run("eval words text --lowercase --json"))["perplexity"] == expected

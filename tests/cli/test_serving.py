@@ -69,7 +69,7 @@ def test_a_busy_port(run):
 @pytest.mark.parametrize("module", ["fastapi", "uvicorn"])
 def test_the_missing_extra(run, monkeypatch, module):
     monkeypatch.setitem(sys.modules, module, None)
-    assert "pip install 'onegin[explore]'" in run("m.arpa --port 0", 1).err
+    assert "pip install '.[explore]'" in run("m.arpa --port 0", 1).err
 
 
 @pytest.mark.parametrize(

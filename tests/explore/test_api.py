@@ -132,7 +132,7 @@ def test_a_path_is_only_text(ask, send, models, folder):
         ("transitions", {"tokens": [""]}, "tokens[0]: "),
         ("generate", {"count": 51}, "count × max_tokens may be at most 10,000, not 51 × 200"),
         ("generate", {"count": 101, "max_tokens": 1}, "less than or equal to 100"),
-        ("generate", {"temperature": -1}, "temperature must be a number of at least 0"),
+        ("generate", {"temperature": -1}, "temperature must be a number from 0 to"),
         ("generate", {"temperature": math.nan}, "temperature: input should be a finite number"),
     ],
 )

@@ -13,7 +13,7 @@ from onegin.errors import OptionError
 from onegin.loading import load
 from onegin.output import STANDARD_OUTPUT, check_writable, refuse_overwriting
 from onegin.text.corpus import ERRORS, SPLITS, Corpus, read
-from onegin.text.tokenizer import Tokenizer
+from onegin.text.tokenizer import Adjustment, Tokenizer
 
 Command = Callable[..., None]
 END_KEY = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
@@ -60,16 +60,11 @@ _TOKENIZING = (
         help="whitespace, ascii-whitespace, words, chars, or the path of a tokenizer.json "
         "or a SentencePiece model. It replaces a model's own. [default: that one, or whitespace]",
     ),
-    click.option(
-        "--lowercase",
-        is_flag=True,
-        help="Lower-case the text. Alone, it implies --tokenizer whitespace.",
-    ),
+    click.option("--lowercase", is_flag=True, help="Lower-case the text."),
     click.option(
         "--punctuation/--no-punctuation",
         default=True,
-        help="Keep punctuation (the default) or drop it. Alone, --no-punctuation implies "
-        "--tokenizer whitespace.",
+        help="Keep punctuation (the default) or drop it.",
     ),
 )
 
@@ -136,9 +131,10 @@ def with_tokenizer(command: Command) -> Command:
     @functools.wraps(command)
     def wrapped(tokenizer: str | None, lowercase: bool, punctuation: bool, **options: Any) -> None:
         chosen = None
-        if tokenizer is not None or lowercase or not punctuation:
-            kind = "whitespace" if tokenizer is None else tokenizer
-            chosen = Tokenizer(kind, lowercase=lowercase, punctuation=punctuation)
+        if tokenizer is not None:
+            chosen = Tokenizer(tokenizer, lowercase=lowercase, punctuation=punctuation)
+        elif lowercase or not punctuation:
+            chosen = Adjustment(lowercase=lowercase, punctuation=punctuation)
         command(tokenizer=chosen, **options)
 
     return _decorated(wrapped, _TOKENIZING)

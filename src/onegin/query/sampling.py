@@ -32,7 +32,9 @@ class Shape:
     def checked(
         cls, allow_unk: bool, temperature: float, top_k: int | None, top_p: float | None
     ) -> "Shape":
-        temperature = real_number("temperature", temperature, "of at least 0", lambda t: t >= 0)
+        temperature = real_number(
+            "temperature", temperature, "from 0 to 1e100", lambda t: 0 <= t <= 1e100
+        )
         if top_k is not None:
             top_k = whole_number("top_k", top_k, 1)
         if top_p is not None:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,9 @@ from onegin.table._sampling import ChainSampler
 from onegin.table._trie import Trie
 from onegin.table.level import Level
 from onegin.table.rows import rows_of
+from onegin.text.vocabulary import Vocabulary
 
 _ROWS = 1 << 16
-from onegin.text.vocabulary import Vocabulary
 
 
 class FixedOrder(Backend):
@@ -64,7 +64,8 @@ class Table(FixedOrder):
         super().__init__(
             vocab, Trie(self.levels, has_suffixes), [len(level.word) for level in self.levels]
         )
-        self._last_sampler: tuple[tuple[float, bool], ChainSampler] | None = None
+        # A sampler's alias tables are worth keeping, also for a server's few temperatures.
+        self._samplers = lru_cache(maxsize=3)(partial(ChainSampler, self.scorer))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Table, (self.vocab, self.levels, self.has_suffixes)
@@ -91,12 +92,7 @@ class Table(FixedOrder):
         return [step for step in _chain.suffixes(self.scorer, history) if step[0] >= matched]
 
     def sampler(self, temperature: float, allow_unk: bool) -> Sampler:
-        # A sampler's alias tables are worth keeping from one call to the next.
-        last = self._last_sampler
-        if last is None or last[0] != (temperature, allow_unk):
-            sampler = ChainSampler(self.scorer, temperature, allow_unk)
-            last = self._last_sampler = (temperature, allow_unk), sampler
-        return last[1]
+        return self._samplers(temperature, allow_unk)
 
     @cached_property
     def _unigrams_by_prob(self) -> U32:

@@ -191,6 +191,16 @@ class Tokenizer:
         return (unicodedata.normalize("NFC", decoded) if compose else decoded).encode()
 
 
+class Adjustment(Tokenizer):
+    """Options given with no kind. They apply to a model's own tokenizer, or else to the default."""
+
+    def over(self, own: Tokenizer | None) -> Tokenizer:
+        settings, embedded = (own or self)._stored()
+        settings["lowercase"] |= self.lowercase
+        settings["punctuation"] &= self.punctuation
+        return restore_tokenizer(settings, embedded)
+
+
 def restore_tokenizer(settings: dict[str, Any], embedded: bytes) -> Tokenizer:
     if settings["kind"] not in (MODELS if embedded else KINDS):
         raise InputError(f"the tokenizer {settings['kind']!r} is unknown. Upgrade Onegin.")
