@@ -18,9 +18,15 @@ cdef extern from * nogil:
         _BitScanForward64(&index, bits);
         return (int)index;
     }
+    static __inline int onegin_highest_bit(unsigned __int64 bits) {
+        unsigned long index;
+        _BitScanReverse64(&index, bits);
+        return (int)index;
+    }
     #else
     #define onegin_prefetch(address) __builtin_prefetch(address)
     #define onegin_lowest_bit(bits) __builtin_ctzll(bits)
+    #define onegin_highest_bit(bits) (63 ^ __builtin_clzll(bits))
     #endif
     #if !PY_LITTLE_ENDIAN
     #error "Onegin maps little-endian files, so it needs a little-endian processor."
@@ -54,6 +60,7 @@ cdef extern from * nogil:
     uint64_t low_bytes16 "onegin_low_bytes16"(const void* address, char flip)
     void prefetch "onegin_prefetch"(const void* address)
     int lowest_bit "onegin_lowest_bit"(uint64_t bits)  # bits must not be 0
+    int highest_bit "onegin_highest_bit"(uint64_t bits)  # likewise
     uint64_t load64 "onegin_load64"(const void* address)  # at any alignment
 
 

@@ -1,31 +1,19 @@
-"""Finding and scoring n-grams in a backoff table.
-
-A lone binary search waits for memory at every probe. So the searches of a whole block advance
-in lockstep, each prefetching its next probe while the others take their turn.
-"""
+"""Finding and scoring n-grams in a backoff table."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from onegin._machine cimport prefetch
 from onegin.query._scoring cimport Link, Scorer, Step
+from onegin.table._lockstep cimport (
+    BLOCK, Search, begin_search, has_found, narrow, narrow_one, node_of
+)
 from onegin.text._lexicon cimport BOS, START, UNK, address
 
 import numpy as np
 
-
-cdef enum:
-    BLOCK = 256
-
 ctypedef fused offset_t:
     uint32_t
     uint64_t
-
-
-cdef struct Search:
-    const uint32_t* first
-    const uint32_t* at
-    uint32_t size
-    uint32_t word
 
 
 cdef struct Debt:  # a context that lacks the word after it, and so charges its backoff weight
@@ -50,65 +38,21 @@ cdef struct Window:
     Debt debts[4 * BLOCK]
 
 
-cdef inline bint begin_search(
-    Search* search, const Level* level, uint64_t context, uint32_t word, uint32_t rank
+cdef inline int seek(
+    Search* search, const Level* level, uint64_t context, uint32_t word, uint32_t rank, int place
 ) noexcept nogil:
-    """Set up the search among a context's first `rank` + 1 continuations. False if it has none."""
+    """Begin a search among a context's first `rank` + 1 continuations, and return its depth."""
     cdef Range within = continuations(level, context)
-    search.at = search.first = level[1].word + within.start
-    search.size = <uint32_t>min(within.size, <uint64_t>rank + 1)
-    search.word = word
-    prefetch(search.at + (search.size >> 1))
-    return search.size > 0
-
-
-cdef inline void narrow(Search* searches, int count) noexcept nogil:
-    """Leave each search at the last word that is not greater than its own."""
-    cdef int waiting[BLOCK]
-    cdef int i, left = 0
-    cdef uint32_t half
-    cdef Search* search
-    for i in range(count):
-        waiting[left] = i
-        left += searches[i].size > 1
-    while left:
-        count, left = left, 0
-        for i in range(count):
-            search = searches + waiting[i]
-            half = search.size >> 1
-            search.at += half * (search.at[half] <= search.word)
-            search.size -= half
-            prefetch(search.at + (search.size >> 1))
-            waiting[left] = waiting[i]
-            left += search.size > 1
-
-
-cdef inline bint narrow_one(Search* search) noexcept nogil:
-    """Whether it finds its word. With no other search to wait on, it prefetches both ways."""
-    cdef const uint32_t* at = search.at
-    cdef uint32_t half, size = search.size
-    while size > 1:
-        half = size >> 1
-        size -= half
-        prefetch(at + (size >> 1))
-        prefetch(at + half + (size >> 1))
-        at += half * (at[half] <= search.word)
-    search.at = at
-    return at[0] == search.word
+    search.context, search.place = context, place
+    return begin_search(
+        search, level[1].word + within.start, min(within.size, <uint64_t>rank + 1), word
+    )
 
 
 cdef inline void prefetch_node(const Level* level, uint64_t node) noexcept nogil:
     prefetch(level.prob + node)
     prefetch(level.backoff + node)
     prefetch(level.children + node * level.offset_size)
-
-
-cdef inline void owe(
-    Window* w, const float* backoff, int place, int length, bint owed
-) noexcept nogil:
-    w.debts[w.debt_count] = Debt(backoff, place, length)
-    w.debt_count += owed
-    prefetch(<const void*>(<size_t>backoff * owed + <size_t>w * (1 - owed)))
 
 
 cdef inline void settle(Window* w) noexcept nogil:
@@ -128,39 +72,53 @@ cdef inline void extend(
 
     No loop here branches on what it finds, since that could not be predicted.
     """
+    cdef Search begun[BLOCK]
     cdef Search searches[BLOCK]
-    cdef int i, place, count = 0
+    cdef uint8_t depths[BLOCK]
+    cdef Search* search
+    cdef Debt* debt = w.debts + w.debt_count
+    cdef const float* backoffs = level.backoff
+    cdef int i, place, searched, count = 0, found = 0
     cdef int needed = length if has_suffixes else 1
     cdef uint64_t node
     cdef bint go
+    # What is read of a context next: its backoff weight or, if it goes on, its continuations.
+    cdef const char* arrays[2]
+    cdef uint64_t strides[2]
+    arrays[0], strides[0] = <const char*>backoffs, sizeof(float)
+    arrays[1], strides[1] = level.children, level.offset_size
 
     for i in range(w.count):
         place, node = w.place[i] + 1, w.node[i]
         go = w.length[place] >= needed
-        owe(w, level.backoff + node, place, length, (w.length[place] > 0) & (not go))
-        prefetch(level.children + node * go * level.offset_size)
+        debt[0] = Debt(backoffs + node, place, length)
+        debt += (w.length[place] > 0) & (not go)
+        prefetch(arrays[go] + node * strides[go])
         w.place[count], w.node[count] = place, node
         count += go
 
-    w.count, count = count, 0
-    for i in range(w.count):
-        place, node = w.place[i], w.node[i]
-        go = begin_search(&searches[count], level, node, w.word[place], w.rank[place])
-        owe(w, level.backoff + node, place, length, not go)
-        w.place[count], w.node[count] = place, node
-        count += go
-    narrow(searches, count)
-
-    w.count = 0
     for i in range(count):
         place = w.place[i]
-        go = searches[i].at[0] == searches[i].word
-        owe(w, level.backoff + w.node[i], place, length, not go)
+        depths[i] = seek(&begun[i], level, w.node[i], w.word[place], w.rank[place], place)
+    searched = narrow(begun, depths, count, searches)
+
+    cdef Debt* unfetched = debt
+    for search in searches[:searched]:
+        go = has_found(search)
+        debt[0] = Debt(backoffs + search.context, search.place, length)
+        debt += not go
         if has_suffixes:
-            w.rank[place] = <uint32_t>(searches[i].at - searches[i].first)
-        w.place[w.count], w.node[w.count] = place, searches[i].at - level[1].word
-        w.count += go
-    for i in range(w.count):
+            w.rank[search.place] = search.at
+        w.place[found], w.node[found] = search.place, node_of(search, level[1].word)
+        found += go
+    for search in searches[searched:count]:
+        debt[0] = Debt(backoffs + search.context, search.place, length)
+        debt += 1
+    w.count, w.debt_count = found, <int>(debt - w.debts)
+    for debt in unfetched[:debt - unfetched]:
+        prefetch(debt.backoff)
+
+    for i in range(found):
         place = w.place[i]
         w.prob[place], w.length[place] = level[1].prob + w.node[i], length + 1
         w.penalty[place] = 0
@@ -235,6 +193,7 @@ cdef class Trie(Scorer):
         cdef const Level* level = self.levels
         cdef Step step = Step(0, 1, 0)
         cdef Search searches[MAX_ORDER]
+        cdef uint8_t depths[MAX_ORDER]
         cdef Range within
         cdef uint64_t node
         cdef int i
@@ -244,12 +203,14 @@ cdef class Trie(Scorer):
         prefetch_node(level, word)
         for i in range(length):
             out[i + 1] = Link(state[i].word, 0, <uint64_t>-1)
-            searches[i].size = 0
+            depths[i] = 0
             if state[i].place < level[i].size:
-                begin_search(&searches[i], level + i, state[i].place, word, word)
+                depths[i] = seek(&searches[i], level + i, state[i].place, word, word, i)
         for i in range(length):
-            if searches[i].size and narrow_one(&searches[i]):
-                node = out[i + 1].place = searches[i].at - level[i + 1].word
+            if depths[i]:
+                narrow_one(&searches[i])
+            if depths[i] and has_found(&searches[i]):
+                node = out[i + 1].place = node_of(&searches[i], level[i + 1].word)
                 prob, step.matched = level[i + 1].prob + node, i + 2
                 prefetch_node(level + i + 1, node)
             elif self.has_suffixes:
@@ -273,8 +234,10 @@ def descend(
 ):
     """The place in `level_words` of each context's continuation by its word, or -1."""
     cdef Level levels[2]
+    cdef Search begun[BLOCK]
     cdef Search searches[BLOCK]
-    cdef Py_ssize_t places[BLOCK]
+    cdef uint8_t depths[BLOCK]
+    cdef Search* search
     cdef Py_ssize_t i, start = 0, end, size = contexts.shape[0]
     cdef int count
     nodes = np.full(size, -1, np.int64)
@@ -291,12 +254,14 @@ def descend(
                 prefetch(levels[0].children + contexts[i] * levels[0].offset_size)
             for i in range(start, end):
                 if <uint64_t>contexts[i] < levels[0].size:
-                    places[count] = i
-                    count += begin_search(&searches[count], levels, contexts[i], words[i], words[i])
-            narrow(searches, count)
-            for i in range(count):
-                if searches[i].at[0] == searches[i].word:
-                    out[places[i]] = searches[i].at - levels[1].word
+                    depths[count] = seek(
+                        &begun[count], levels, contexts[i], words[i], words[i], <int>(i - start)
+                    )
+                    count += 1
+            count = narrow(begun, depths, count, searches)
+            for search in searches[:count]:
+                if has_found(search):
+                    out[start + search.place] = node_of(search, levels[1].word)
             start = end
     return nodes
 
