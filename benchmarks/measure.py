@@ -68,6 +68,7 @@ def call(function: Callable[[], object]) -> Run:
 
 def in_turn(runs: int, *sides: Callable[[], Run]) -> list[Run]:
     """Each side's median time and median peak, with its last output."""
+    os.sync()  # Otherwise the first side shares the cores with the writing of the job's inputs.
     rounds = [[side() for side in sides] for _ in range(runs)]
     return [
         Run(median(r.seconds for r in side), median(r.peak_bytes for r in side), side[-1].stdout)

@@ -2,6 +2,7 @@
 
 import difflib
 import errno
+import gc
 import importlib
 import io
 import os
@@ -57,7 +58,11 @@ class _Commands(click.Group):
                 return None
             hints = [f" Did you mean {c!r}?" for c in difflib.get_close_matches(cmd_name, COMMANDS)]
             ctx.fail(f"there is no command {cmd_name!r}.{''.join(hints[:1])}")
+        # Imports make no garbage. Searching them for it, now and at exit, is a tenth of start-up.
+        gc.disable()
         members = vars(importlib.import_module(f"onegin.cli.{COMMANDS[cmd_name]}")).values()
+        gc.freeze()
+        gc.enable()
         return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
 
 
