@@ -65,7 +65,7 @@ def figure(value: float) -> str:
 def _cells(row: Row) -> list[str]:
     target = ""
     if row.min_ratio:
-        target = f"≥ {row.min_ratio:,g}×"
+        target = f"≥ {round(row.min_ratio, 2):,g}×"
     elif row.limit:
         target = f"≤ {row.limit:g} {row.unit}"
     return [

@@ -68,7 +68,7 @@ def questions(model: LanguageModel, lines: Sequence[str], count: int) -> list[tu
         elif route == "predict":
             body, answer = {"context": start}, model.predict(start)
         else:
-            # The model keeps a sampler for one temperature, so two make the clients contend.
+            # Each temperature has its own sampler, which the clients share.
             body = {"prompt": start, "seed": number, "temperature": 1 - number % 8 // 4 / 4}
             answer = [model.generate(**body)]
         asked.append(((route, body), answer))
