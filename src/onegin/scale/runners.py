@@ -1,9 +1,9 @@
 """Where the stages run: on this process's threads, or on a Dask cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Protocol, TypeVar
 
-from onegin.parallel import in_order
 from onegin.progress import stage
 from onegin.scale import cluster
 from onegin.scale.budget import PYTHON, Budget, available
@@ -34,18 +34,32 @@ class Threads:
     ) -> list[Result]:  # fmt: skip
         if len(tasks) == 1:
             return [work(tasks[0])]  # which may have a progress bar of its own
-        by_threads: dict[int, list[int]] = {}
-        for i, needed in enumerate(memory or [1] * len(tasks)):
-            fitting = max(self.budget.room // needed, 1)
-            by_threads.setdefault(min(fitting, self.budget.threads), []).append(i)
         results = {}
         with stage(title, len(tasks)) as advance:
-            for threads, chosen in by_threads.items():
-                done = in_order(work, (tasks[i] for i in chosen), threads)
-                for i, result in zip(chosen, done, strict=True):
-                    results[i] = result
-                    advance(1)
+            for i, result in self._finished(work, tasks, memory or [0] * len(tasks)):
+                results[i] = result
+                advance(1)
         return [results[i] for i in range(len(tasks))]
+
+    def _finished(
+        self, work: Callable[[Task], Result], tasks: Sequence[Task], memory: Sequence[int]
+    ) -> Iterator[tuple[int, Result]]:
+        """A free thread takes the largest task that fits beside those that are running."""
+        if self.budget.threads == 1:
+            yield from enumerate(map(work, tasks))
+            return
+        waiting = sorted(range(len(tasks)), key=lambda i: -memory[i])
+        running: dict[Future[Result], int] = {}
+        with ThreadPoolExecutor(self.budget.threads) as pool:
+            while waiting or running:
+                room = self.budget.room - sum(memory[i] for i in running.values())
+                chosen = next((i for i in waiting if memory[i] <= room or not running), None)
+                if chosen is not None and len(running) < self.budget.threads:
+                    waiting.remove(chosen)
+                    running[pool.submit(work, tasks[chosen])] = chosen
+                else:
+                    for done in wait(running, return_when=FIRST_COMPLETED).done:
+                        yield running.pop(done), done.result()
 
 
 class Workers:
