@@ -1,7 +1,6 @@
 """The files that jobs start from."""
 
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 
 from benchmarks import commands
@@ -26,7 +25,7 @@ class Workspace:
             partial = self.scratch / f"partial-{name}"
             write(partial)
             partial.replace(path)
-        return path
+        return _in_page_cache(path)
 
     def text(self, name: str, content: Callable[[], str]) -> Path:
         return self.kept(name, lambda path: path.write_text(content(), encoding="utf-8"))
@@ -52,8 +51,17 @@ class Workspace:
     def kenlm_model(self) -> Path:
         return self.kept("kenlm.probing", lambda path: commands.build_binary(self.kenlm_arpa, path))
 
-    @cached_property
+    @property
     def model(self) -> Path:
         path = self.scratch / "shared.onegin"
-        commands.train(self.train, path)
-        return path
+        if not path.exists():
+            commands.train(self.train, path)
+        return _in_page_cache(path)
+
+
+def _in_page_cache(path: Path) -> Path:
+    """An earlier job may have pushed the file out, and no side should wait for the disk."""
+    with path.open("rb") as file:
+        while file.read(1 << 24):
+            pass
+    return path

@@ -19,7 +19,6 @@ def quantised(space: Workspace) -> list[Row]:
     counts = run.model_counts(compact)
     same("n-gram counts", counts, run.arpa_counts(space.kenlm_arpa))
 
-    trie.read_bytes()  # The compact file was just written, so it is in the page cache too.
     one, every, theirs = in_turn(
         space.runs,
         lambda: run.evaluate(compact, space.test, "--threads", 1),

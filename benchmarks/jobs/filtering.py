@@ -34,7 +34,6 @@ print(documents, total)
 
 def json_lines(space: Workspace) -> list[Row]:
     model, probing = space.model, space.kenlm_model
-    probing.read_bytes()  # Onegin's model was just written, so it is in the page cache too.
     output, rows = space.scratch / "scored.jsonl", []
     for size in (20, 1):
         records = space.text(f"records-{size}.jsonl", partial(_records, space, size))

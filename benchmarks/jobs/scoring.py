@@ -16,7 +16,6 @@ COPIES = 5  # The test text has 2M tokens.
 def perplexity(space: Workspace) -> list[Row]:
     text = space.text("repeated.txt", lambda: space.test.read_text(encoding="utf-8") * COPIES)
     model, probing = space.model, space.kenlm_model
-    probing.read_bytes()  # Onegin's model was just written, so it is in the page cache too.
     one, every, theirs = in_turn(
         space.runs,
         lambda: run.evaluate(model, text, "--threads", 1),

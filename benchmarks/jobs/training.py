@@ -65,7 +65,6 @@ def from_arpa(space: Workspace) -> list[Row]:
     model, _, probing = _outputs(space)
     arpa = space.kenlm_arpa
     counts = run.arpa_counts(arpa)
-    arpa.read_bytes()  # Otherwise the first side alone may wait for the disk.
     ours, theirs = in_turn(
         space.runs,
         lambda: run.onegin("convert", arpa, model, writes=model),
