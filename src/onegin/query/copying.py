@@ -1,12 +1,11 @@
 """Telling whether a token would make a sentence repeat too much of a corpus."""
 
-import os
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 from onegin.query.encoder import QueryEncoder, Text
 from onegin.text.ids import BOS, EOS, EOS_ID
-from onegin.text.tokenizer import Tokenizer
+from onegin.text.tokenizer import Tokenizer, shared_start
 
 
 @runtime_checkable
@@ -50,7 +49,7 @@ class CopyGuard:
             return True
         # It may add several of the index's tokens, or change those before it, as in "a" + "n".
         tokens = self._as_indexed([*self._written, token])
-        unchanged = len(os.path.commonprefix([tokens, self._checked]))  # noqa: RUF071
+        unchanged = shared_start(tokens, self._checked)
         if self._copies(tokens, unchanged):
             return False
         self._written.append(token)

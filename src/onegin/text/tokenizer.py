@@ -4,7 +4,7 @@ import codecs
 import dataclasses
 import os
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -159,7 +159,7 @@ class Tokenizer:
             rest = join_words(before + tokens, len(before))
         else:
             whole, start = self._joined(before + tokens), self._joined(before)
-            rest = whole[len(os.path.commonprefix([whole, start])) :]  # noqa: RUF071
+            rest = whole[shared_start(whole, start) :]
         if self._kind != "chars" and prompt[-1:].isspace():
             return prompt + rest[1:] if rest[:1] == " " else prompt + rest
         return prompt + rest
@@ -250,3 +250,9 @@ def line_bytes(text: str) -> bytes:
     if line.startswith(codecs.BOM_UTF8):
         line = text.lstrip("\ufeff").encode()
     return line.replace(b"\r\n", b" ").replace(b"\n", b" ").replace(b"\r", b" ")
+
+
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many leading tokens or characters are the same in both."""
+    size = min(len(first), len(second))
+    return next((i for i in range(size) if first[i] != second[i]), size)
