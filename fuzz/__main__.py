@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["onegin.formats", "onegin.table", "oneg
 from benchmarks.peers import kenlm_folder
 from fuzz.seeds import write_kenlm_seeds, write_seeds
 from fuzz.target import survive
-from onegin.formats import container
+from onegin.formats import container, mapping
 
 LIMITS = ["-max_len=8192", "-timeout=20", "-malloc_limit_mb=64"]
 REPORTS = ["-detect_leaks=0", "-print_final_stats=1", "-print_funcs=0"]
@@ -24,7 +24,7 @@ REPORTS = ["-detect_leaks=0", "-print_final_stats=1", "-print_funcs=0"]
 def move_models_to_the_heap() -> None:
     """AddressSanitizer guards the ends of allocations, but not those of arrays in a mapping."""
     view = container._view
-    container.map_file = lambda path: np.fromfile(path, np.uint8)
+    mapping.map_file = lambda path: np.fromfile(path, np.uint8)
     container._view = lambda body, entry: view(body, entry).copy()
 
 

@@ -9,7 +9,7 @@ from onegin.counts import Counts, Origin, added, common_order, common_tokenizer
 from onegin.errors import InputError, whole_number
 from onegin.estimate.counting import count_ngrams
 from onegin.estimate.merging import CountTrie
-from onegin.formats import container, native, native_counts
+from onegin.formats import container, mapping, native, native_counts
 from onegin.formats.srilm_counts import read_srilm_counts
 from onegin.output import StrPath, path_name
 from onegin.parallel import thread_count
@@ -150,7 +150,7 @@ class Inputs:
 
     def _read(self, path: str, options: Corpus, threads: int) -> Counts:
         name, size = source_name(path), size_on_disk(path)
-        if size and container.SIGNATURE.match((mapped := container.map_file(path))[:64].tobytes()):
+        if size and container.SIGNATURE.match((mapped := mapping.map_file(path))[:64].tobytes()):
             return _native(container.read_container(name, mapped), size)
         with stage("Loading", size) as advance, open_bytes(path, advance) as stream:
             if container.SIGNATURE.match(stream.peek(64)):

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from onegin.arrays import F64
+from onegin.arrays import F64, U8
 from onegin.errors import whole_number
-from onegin.formats.container import Container, identity
+from onegin.formats.container import Container
+from onegin.formats.mapping import identity, prefer_huge_pages
 from onegin.output import StrPath
 from onegin.parallel import thread_count
 from onegin.query import completion, explanation, generation, prediction
@@ -31,6 +32,7 @@ from onegin.text.tokenizer import Tokenizer, utf8
 from onegin.text.vocabulary import Vocabulary
 
 _IMPOSSIBLE = -math.inf
+_LONG_TEXT_SHARE = 1 / 1000  # A text this large, beside the model's file, reads from all over it.
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Source:
     size: int | None
     identity: tuple[int, ...] | None  # None unless the model is mapped from the file
     reload: Callable[..., "LanguageModel"]  # what unpickles it; loading.py lies above this module
+    mapped: U8 | None = None
     container: Container | None = None
     fingerprint: str | None = None  # stands in for the checksum in a format that has none
 
@@ -208,7 +211,14 @@ class LanguageModel(ABC):
     def _scored(
         self, corpus: AnyCorpus, bos: bool, eos: bool, threads: int | None
     ) -> Iterator[Scored]:
+        self._expect(corpus)
         return score_corpus(self._backend, self._encoder, corpus, bos, eos, thread_count(threads))
+
+    def _expect(self, corpus: AnyCorpus) -> None:
+        """Get ready to score all of a corpus."""
+        mapped = self._source.mapped if self._source else None
+        if mapped is not None and (corpus.size or 0) >= len(mapped) * _LONG_TEXT_SHARE:
+            prefer_huge_pages(mapped)
 
     @abstractmethod
     def _description(self) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from onegin.arrays import U8
 from onegin.context.suffixes.backend import SuffixBackend
 from onegin.context.suffixes.layout import read_index
 from onegin.errors import InputError, file_errors
-from onegin.formats import container, native
+from onegin.formats import container, mapping, native
 from onegin.formats.arpa_reader import read_arpa
 from onegin.formats.compact import read_compact
 from onegin.formats.container import Container
@@ -42,12 +42,13 @@ def load(path: StrPath, *, tokenizer: Tokenizer | StrPath | None = None) -> Lang
     name, size = source_name(path), size_on_disk(path)
     absolute = os.path.abspath(path)  # noqa: PTH100
     if size:
-        identity = container.identity(path)
+        identity = mapping.identity(path)
         with file_errors(name, "read"), Path(path).open("rb") as file:
             is_binary = _is_binary(file.read(_HEAD_BYTES))
         if is_binary:
-            source = Source(absolute, "", size, identity, reload)
-            return _from_binary(name, container.map_file(path), chosen, source)
+            mapped = mapping.map_file(path)
+            source = Source(absolute, "", size, identity, reload, mapped)
+            return _from_binary(name, mapped, chosen, source)
 
     source = Source(absolute, "arpa", size, None, reload)
     with stage("Loading", size) as advance, open_bytes(path, advance) as stream:
@@ -93,7 +94,7 @@ def _kenlm_model(name: str, content: U8, tokenizer: Tokenizer | None, source: So
     if isinstance(backend, Probing):
         source = dataclasses.replace(source, format="kenlm", fingerprint=backend.fingerprint)
     else:
-        source = dataclasses.replace(source, format="kenlm trie", identity=None)
+        source = dataclasses.replace(source, format="kenlm trie", identity=None, mapped=None)
     return Model(backend, tokenizer, {}, source)
 
 

@@ -13,7 +13,7 @@ from onegin.filtering.selection import Cut
 from onegin.filtering.sources import file_batches
 from onegin.filtering.stages import Job, Tally
 from onegin.filtering.writing import check_layout, open_writer
-from onegin.formats.container import identity
+from onegin.formats.mapping import identity
 from onegin.language_model import LanguageModel
 from onegin.loading import load
 from onegin.output import STANDARD_OUTPUT

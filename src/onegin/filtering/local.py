@@ -25,6 +25,7 @@ from onegin.text.lines import BLOCK_BYTES
 
 def filter_here(job: Job, corpus: AnyCorpus, temp_dir: str | None) -> tuple[Tally, Cut | None]:
     tally, cut = Tally(), None
+    job.model._expect(corpus)
     with ExitStack() as stack:
         if job.limits.keep is None:
             measured = stages.scored(job, _batches(job, corpus, {}, "Filtering"), tally)

@@ -1,19 +1,16 @@
 """The native file: a JSON header and raw arrays, in the safetensors layout, to be mapped."""
 
 import json
-import mmap
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from onegin.errors import InputError, OneginError, file_errors
+from onegin.errors import InputError, OneginError
 from onegin.output import StrPath, replacing
 from onegin.parallel import spans
 from onegin.progress import stage
@@ -80,12 +77,6 @@ def _pieces(array: NDArray[Any] | Streamed) -> Iterable[NDArray[Any]]:
     if isinstance(array, np.ndarray):
         return [array[span] for span in spans(len(array), _WRITE_BYTES // array.itemsize)]
     return array.pieces()
-
-
-def map_file(path: str) -> NDArray[np.uint8]:
-    with file_errors(path, "read"), Path(path).open("rb") as file:
-        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    return np.frombuffer(mapping, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -170,12 +161,3 @@ def _require_size(name: str, size: int, needed: int) -> None:
 
 def _damaged(name: str, cause: str) -> InputError:
     return InputError(f"{name}: this file is damaged: {cause}. Download, copy or make it again.")
-
-
-def identity(path: str) -> tuple[int, ...] | None:
-    """What tells this file from another that later takes its name."""
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return None
-    return status.st_size, status.st_ino, status.st_mtime_ns

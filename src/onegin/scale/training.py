@@ -11,7 +11,8 @@ from onegin.errors import OptionError
 from onegin.estimate.counting import MAX_TOKENS
 from onegin.estimate.recipe import Recipe
 from onegin.formats import native
-from onegin.formats.container import map_file, read_container
+from onegin.formats.container import read_container
+from onegin.formats.mapping import map_file
 from onegin.output import move_into_place
 from onegin.progress import stage
 from onegin.scale.budget import Budget, bytes_in_memory, memory_of_words, only_while
