@@ -52,6 +52,10 @@ class Source:
     def checksum(self) -> str | None:
         return self.container.checksum if self.container else self.fingerprint
 
+    def still_holds_model(self) -> bool:
+        """Whether the path leads to the very file that the model is mapped from."""
+        return self.identity is not None and self.identity == identity(self.path)
+
 
 class LanguageModel(ABC):
     """A probability distribution over sentences. It never changes, and threads may share it.
@@ -230,7 +234,7 @@ class LanguageModel(ABC):
 
     def __reduce__(self) -> tuple[Any, ...]:
         source = self._source
-        if source and source.identity and source.identity == identity(source.path):
+        if source and source.still_holds_model():
             return source.reload, (source.path, self._stored_tokenizer, source.checksum)
         return self._by_value()
 

@@ -13,7 +13,6 @@ from onegin.filtering.selection import Cut
 from onegin.filtering.sources import file_batches
 from onegin.filtering.stages import Job, Tally
 from onegin.filtering.writing import check_layout, open_writer
-from onegin.formats.mapping import identity
 from onegin.language_model import LanguageModel
 from onegin.loading import load
 from onegin.output import STANDARD_OUTPUT
@@ -75,8 +74,7 @@ def filter_on(
 
 def _mapped(model: LanguageModel, folder: Path) -> LanguageModel:
     """A model that is pickled as its path, so that each worker maps it."""
-    source = model._source
-    if source and source.identity and source.identity == identity(source.path):
+    if model._source and model._source.still_holds_model():
         return model
     model.save(folder / "model.onegin")
     return load(folder / "model.onegin")
