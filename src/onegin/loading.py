@@ -43,7 +43,7 @@ def load(path: StrPath, *, tokenizer: Tokenizer | StrPath | None = None) -> Lang
     absolute = os.path.abspath(path)  # noqa: PTH100
     if size:
         identity = mapping.identity(path)
-        with file_errors(name, "read"), Path(path).open("rb") as file:
+        with file_errors(name, "read"), Path(path).open("rb", buffering=0) as file:
             is_binary = _is_binary(file.read(_HEAD_BYTES))
         if is_binary:
             mapped = mapping.map_file(path)

@@ -14,7 +14,7 @@ from onegin.errors import file_errors
 
 
 def map_file(path: str) -> U8:
-    with file_errors(path, "read"), Path(path).open("rb") as file:
+    with file_errors(path, "read"), Path(path).open("rb", buffering=0) as file:
         mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     return np.frombuffer(mapping, np.uint8)
 
@@ -26,6 +26,7 @@ def prefer_huge_pages(content: U8) -> None:
     """
     if not hasattr(mmap, "MADV_HUGEPAGE"):
         return
+    # Not through psutil, whose import would add a tenth to the start-up of scoring.
     memory = min(os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE, memory_limit())
     if 2 * len(content) <= memory:
         view: Any = content.base
