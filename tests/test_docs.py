@@ -22,7 +22,7 @@ import onegin
 from onegin.cli import program
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *ROOT.glob("C*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *ROOT.glob("C*.md"), *sorted((ROOT / "docs").rglob("*.md"))]
 FENCED = re.compile(r"^( *)```(?P<kind>[^\n]*)\n(?P<body>.*?)^\1```$", re.MULTILINE | re.DOTALL)
 SET_UP = re.compile(r"^ *(make|git|pip|uv|python3? -m (pip|venv))\b(.*\\\n)*.*", re.MULTILINE)
 
@@ -106,7 +106,7 @@ def test_a_broken_example_is_noticed(run_page, tmp_path, text, error):
 
 
 def test_the_tutorial_repeats_markovs_count(data, tmp_path, monkeypatch, capsys):
-    tutorial = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    tutorial = (ROOT / "docs/guides/learn.md").read_text("utf-8")
     [code] = [block["body"] for block in FENCED.finditer(tutorial) if "onegin.txt" in block["body"]]
     shutil.copy(data / "text/onegin_opening.txt", tmp_path / "onegin.txt")
     monkeypatch.chdir(tmp_path)
