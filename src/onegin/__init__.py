@@ -6,7 +6,7 @@ Only the names in `__all__`, `onegin.kenlm`, the commands and the web routes are
 import importlib
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 # No module may share a name with one of these: importing it would replace the attribute.
