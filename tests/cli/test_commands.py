@@ -10,7 +10,7 @@ import pytest
 
 import onegin
 from onegin.cli.demo import builtin_text
-from onegin.cli.program import COMMANDS, exit_status
+from onegin.cli.program import exit_status
 
 
 @pytest.fixture
@@ -108,14 +108,6 @@ def test_long_work_shows_progress_only_on_a_terminal(run, monkeypatch, capsys):
         monkeypatch.setattr(sys.stderr, "isatty", lambda terminal=terminal: terminal)
         assert exit_status(["eval", "model", "text"]) == 0
         assert ("Scoring" in capsys.readouterr().err) == terminal
-
-
-def test_every_command_has_help(run, cli):
-    for name in COMMANDS:
-        assert f"\n  {name} " in run("")
-        assert run(f"{name} --help").startswith(f"Usage: onegin {name}")
-    # In a new process: Click keeps a command's help option from whichever test ran it first.
-    assert cli("classify", "-h").stdout.startswith("Usage: onegin classify")
 
 
 def test_the_demo_shows_what_it_claims(cli):

@@ -18,46 +18,11 @@ from typing import NoReturn
 import click
 
 from onegin import __version__
+from onegin.cli.contents import COMMANDS, GROUPS
 from onegin.cli.report import note, silence
 from onegin.errors import OneginError, OptionError
 from onegin.system.progress import shown
 
-# Each command's module, in the order that --help lists them. Only the one that runs is imported.
-COMMANDS = {
-    "demo": "demo",
-    "imitate": "imitate",
-    "train": "train",
-    "eval": "score",
-    "score": "score",
-    "generate": "generate",
-    "predict": "generate",
-    "complete": "generate",
-    "choose": "choose",
-    "transitions": "transitions",
-    "explain": "explain",
-    "surprisal": "surprisal",
-    "filter": "filter",
-    "classify": "classify",
-    "decode": "decode",
-    "count": "count",
-    "sweep": "sweep",
-    "serve": "serve",
-    "info": "info_convert",
-    "convert": "info_convert",
-    "mix": "edit",
-    "prune": "edit",
-    "adapt": "adapt",
-    "ensemble": "ensemble",
-    "index": "index",
-    "find": "index",
-    "overlap": "overlap",
-    "lmplz": "lmplz_command",
-    "build_binary": "kenlm_programs",
-    "query": "kenlm_programs",
-    "filter_lm": "kenlm_programs",
-    "kenlm-launchers": "kenlm_programs",
-    "srilm": "srilm_programs",
-}
 _LAST_VALUE_WINS = ("build_binary", "query")  # as in KenLM's programs of these names
 
 
@@ -73,10 +38,16 @@ class _Commands(click.Group):
             ctx.fail(f"there is no command {cmd_name!r}.{''.join(hints[:1])}")
         # Imports make no garbage. Searching them for it, now and at exit, is a tenth of start-up.
         gc.disable()
-        members = vars(importlib.import_module(f"onegin.cli.{COMMANDS[cmd_name]}")).values()
+        members = vars(importlib.import_module(f"onegin.cli.{COMMANDS[cmd_name].module}")).values()
         gc.freeze()
         gc.enable()
         return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))  # so that all of the groups line up
+        for job, group in GROUPS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), group[name].summary) for name in group])
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -132,7 +103,7 @@ def _ending_on_failure() -> Iterator[None]:
 def onegin(context: click.Context) -> None:
     """N-gram language models: train, score, predict, generate and explain.
 
-    New here? Try `onegin demo`.
+    New here? Try `onegin demo`. `onegin COMMAND --help` explains a command.
     """
     if context.invoked_subcommand is None:
         print(context.get_help())
