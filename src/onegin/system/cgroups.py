@@ -1,6 +1,7 @@
 """What Linux's control groups allow this process: in a container, less than the host has."""
 
 import math
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -62,6 +63,6 @@ def _numbers(path: Path) -> list[int]:
 
 def _text(path: Path) -> str:
     try:
-        return path.read_text()
+        return os.fsdecode(path.read_bytes())
     except OSError:
         return ""

@@ -76,7 +76,7 @@ class _JsonBatch(Batch):
     def parse(self) -> list[bytes]:
         self._records = self._block.text.split(b"\n")[:-1]
         if not (self.options.by or self.has_invalid_bytes(self._block.text)):
-            self.lines = np.arange(self._first, self._first + len(self._records))
+            self.lines = self._first + np.arange(len(self._records), dtype=np.int64)
             # Most batches have only ordinary records, and then need no Python call for each.
             with suppress(*self._not_parsed):
                 return [record.text.encode() for record in map(self._decode, self._records)]

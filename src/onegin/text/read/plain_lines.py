@@ -105,7 +105,7 @@ class LineBatch(Batch):
             self.empty = len(text) - sum(map(len, self._texts)) - len(self._texts)
         else:
             self._texts = text.split(b"\n")[:-1]
-            self.lines = np.arange(first, first + len(self._texts))
+            self.lines = np.arange(first, first + len(self._texts), dtype=np.int64)
         return self._texts
 
     def written(self, kept: Mask, added: Columns) -> bytes:

@@ -32,7 +32,7 @@ _NAME, _ADDS_PREFIX, _ESCAPES_SPACES = 1, 3, 5
 _KEEP_ASCII = (b"identity", b"nfkc", b"nmt_nfkc")
 _FOLD_CASE = (b"nfkc_cf", b"nmt_nfkc_cf")
 
-_UNKNOWN_PENALTY = 10.0  # below the least score of any piece
+_UNKNOWN_PENALTY = np.float32(10)  # below the least score of any piece
 _SPANS_WORDS = re.compile("[^▁\n]▁| ")
 
 
