@@ -77,7 +77,7 @@ class StepSampler:
         limits = min_tokens, max_tokens, top_p
         drawn = [self._sentence(history, seed, *limits) for seed in seeds.tolist()]
         ids = np.fromiter(itertools.chain.from_iterable(drawn), np.uint32)
-        return ids, np.cumsum([len(sentence) for sentence in drawn])
+        return ids, np.cumsum([len(sentence) for sentence in drawn], dtype=np.int64)
 
     def _sentence(
         self, history: U32, seed: int, min_tokens: int, max_tokens: int, top_p: float

@@ -107,14 +107,14 @@ class ShortContexts:
         costs = np.repeat([entry_bytes, _CONTEXT_BYTES], [len(ranks), len(starts)])
         falling = np.argsort(-every_rank)
         room = max(model_bytes * FILE_SHARE, MIN_BYTES) - _HEADER_BYTES
-        too_many = costs[falling].cumsum() > room
+        too_many = costs[falling].cumsum(dtype=np.int64) > room
         if not too_many.any():
             return self
         cut = every_rank[falling[too_many.argmax()]]
         entries, contexts = ranks > cut, context_ranks > cut
         if not entries.any():
             return None
-        kept_before = np.append(0, entries.cumsum()).astype(np.uint32)
+        kept_before = np.append(0, entries.cumsum(dtype=np.int64)).astype(np.uint32)
         return ShortContexts(
             word=self.word[entries],
             extra=self.extra[entries],

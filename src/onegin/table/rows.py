@@ -32,7 +32,7 @@ def context_spans(offsets: Unsigned, step: int) -> list[int]:
 
 def rows_of(levels: Sequence[TrieLevel], order: int, span: slice) -> U32:
     """The token ids of some consecutive n-grams, one row each."""
-    return rows_at(levels, order, np.arange(span.start, span.stop))
+    return rows_at(levels, order, np.arange(span.start, span.stop, dtype=np.int64))
 
 
 def rows_at(levels: Sequence[TrieLevel], order: int, nodes: I64) -> U32:

@@ -104,7 +104,7 @@ class Compact(Listable):
 
     def ngrams(self, order: int, step: int) -> Iterator[tuple[U32, F32, F32]]:
         for span in spans(self.sizes[order - 1], step):
-            nodes = np.arange(span.start, span.stop)
+            nodes = np.arange(span.start, span.stop, dtype=np.int64)
             with _unpacking():
                 rows = self._rows(order, nodes)
             yield rows, self.scorer.weights(order, nodes), self.scorer.weights(order, nodes, True)
@@ -131,7 +131,7 @@ class Compact(Listable):
         levels: list[Level] = []
         links = np.zeros(0, np.int64)  # each n-gram's suffix, while the orders are ranked
         for order, packed in enumerate(self.levels, 1):
-            nodes = np.arange(packed.size)
+            nodes = np.arange(packed.size, dtype=np.int64)
             word = self.scorer.keys(order, nodes) if levels else nodes.astype(np.uint32)
             with _unpacking():
                 if order == 2:

@@ -107,14 +107,15 @@ def unhashed(unigrams: F32, levels: Sequence[HashedLevel], threads: int) -> list
     """The levels of the table that was hashed. Raises ValueError if the buckets are damaged."""
     vocab_size = len(unigrams) // 2
     builder = TableBuilder(unigrams[::2].copy(), unigrams[1::2] + np.float32(0), threads)
-    nodes = np.arange(vocab_size)  # by slot, each n-gram's place in the order last built
+    # By slot, each n-gram's place in the order last built.
+    nodes = np.arange(vocab_size, dtype=np.int64)
     for level in levels:
         listed = [
             _listed(level, span, nodes, vocab_size)
             for span in spans(level.slots // SLOTS_TO_A_BUCKET, _STEP)
         ]
         builder.add_order([batch for _, batch in listed])
-        nodes = np.full(level.slots, -1)
+        nodes = np.full(level.slots, -1, np.int64)
         for slots, batch in listed:
             nodes[slots] = builder.places(batch)
     return builder.finish()
