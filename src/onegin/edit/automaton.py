@@ -88,7 +88,7 @@ class Automaton:
     def contexts(self, order: int, run: slice) -> I64:
         """The state of each n-gram's context."""
         if order == 1:
-            return np.full(run.stop - run.start, ROOT)
+            return np.full(run.stop - run.start, ROOT, np.int64)
         span = shifted(run, -self.starts[order])
         nodes = _trie.parents(self.levels[order - 2].children, span.start, span.stop)
         return nodes + self.starts[order - 1]

@@ -46,7 +46,7 @@ def mix(tables: Sequence[Table], weights: Sequence[float], threads: int) -> Tabl
         PartReader(part, weight, len(vocab), threads)
         for part, weight in zip(parts, filter(None, weights), strict=True)
     ]
-    sums = _Sums(np.full(len(vocab), ROOT), np.zeros(len(vocab)), np.zeros(1))
+    sums = _Sums(np.full(len(vocab), ROOT, np.int64), np.zeros(len(vocab)), np.zeros(1))
     for reader in readers:
         unigrams = reader.model.levels[0]
         sums.prob[reader.places] += reader.weight * word_probs(unigrams.prob, unigrams.word)

@@ -87,7 +87,7 @@ class PartReader:
 
     def read(self, rows: U32, own_ids: U32) -> tuple[F64, F64]:
         """With the part's weight: each row's last word's probability, and its context's total."""
-        model, after = self.model, np.full(len(rows), ROOT)
+        model, after = self.model, np.full(len(rows), ROOT, np.int64)
         for length, column in enumerate(rows.T):
             # An n-gram of the top order is no context, but its suffix is.
             states = np.where(after >= model.starts[model.order], model.link.take(after), after)

@@ -149,7 +149,10 @@ def _protect(model: Automaton, cost: F32, suffixes: bool) -> None:
 def _survivors(cost: F32, options: Pruning) -> Mask:
     if options.size is None:
         # The threshold is a relative rise in perplexity, which is exp(relative entropy) - 1.
-        return cost >= np.float64(math.log1p(options.threshold or 0))
+        least = math.log1p(options.threshold or 0)
+        # Compared as doubles: NumPy 1 would otherwise round `least` to the costs' precision.
+        is_costly: Mask = np.greater_equal(cost, least, signature="dd->?")
+        return is_costly
     dropped = max(len(cost) - 1 - options.size, 0)  # ROOT is a state but no n-gram
     cut = np.partition(cost, dropped)[dropped]
     kept: Mask = cost > cut

@@ -38,7 +38,7 @@ def with_words(table: Table, words: Iterable[bytes]) -> Table:
         return table
     masks: list[Mask] = [is_kept]
     for below, level in pairwise(table.levels):
-        is_context_kept = masks[-1].repeat(np.diff(below.children).astype(int))
+        is_context_kept = masks[-1].repeat(np.diff(below.children).astype(np.int64))
         masks.append(is_context_kept & is_kept[level.word])
     levels = keep_only(table.levels, masks)
     new_ids = np.cumsum(is_kept, dtype=np.uint32) - np.uint32(1)

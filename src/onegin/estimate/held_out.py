@@ -29,13 +29,14 @@ def unigram_evidence(raw_counts: U32, held_out: U32) -> Evidence:
     total, distinct = counts.sum(dtype=np.uint64), np.uint32(np.count_nonzero(counts))
     frequency = counts[held_out[held_out != BOS_ID]] / total
     size = len(frequency)
-    return Evidence(np.arange(size), frequency, np.full(size, total), np.full(size, distinct))
+    tokens = np.arange(size, dtype=np.int64)
+    return Evidence(tokens, frequency, np.full(size, total), np.full(size, distinct))
 
 
 def gather_evidence(levels: Sequence[CountLevel], held_out: U32) -> list[Evidence]:
     """Look up whole sentences of ids in raw counts."""
     predicted = held_out != BOS_ID
-    numbers = predicted.cumsum() - 1
+    numbers = predicted.cumsum(dtype=np.int64) - 1
     evidence = [unigram_evidence(levels[0].count, held_out)]
     nodes = held_out.astype(np.int64)  # the n-gram that ends at each place
     for order in range(2, len(levels) + 1):
@@ -54,7 +55,7 @@ def gather_evidence(levels: Sequence[CountLevel], held_out: U32) -> list[Evidenc
             Evidence(numbers[seen][used], matches[seen][used] / totals, totals, distinct[used])
         )
     singletons = np.count_nonzero(levels[-1].count == 1)
-    warn_unless_held_out(evidence[-1], singletons / levels[0].count.sum())
+    warn_unless_held_out(evidence[-1], singletons / levels[0].count.sum(dtype=np.int64))
     return evidence
 
 

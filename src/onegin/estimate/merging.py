@@ -95,7 +95,9 @@ def merged(tries: Sequence[CountTrie], limits: VocabularyLimits, threads: int) -
                 threads,
             )
             levels.append(level)
-            places = np.split(place, np.cumsum([len(each) for each in contexts[:-1]], dtype=int))
+            places = np.split(
+                place, np.cumsum([len(each) for each in contexts[:-1]], dtype=np.int64)
+            )
     return CountTrie(vocab, levels)
 
 

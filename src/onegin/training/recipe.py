@@ -118,7 +118,7 @@ class Recipe:
             new = encoder.block(whole, True, True).ids
             lengths = _sentence_lengths(new)
             used = (lengths > 2) | self.tune.keep_empty
-            numbers = seen + used.cumsum() - 1
+            numbers = seen + used.cumsum(dtype=np.int64) - 1
             seen += int(used.sum())
             ids = np.append(ids, new[(used & (numbers % stride == 0)).repeat(lengths)])
             while len(ids) > MAX_TUNING_TOKENS and seen > stride:

@@ -125,7 +125,7 @@ class _TrieReverser:
         )
 
         def unpack(span: slice) -> None:
-            nodes = np.arange(span.start, span.stop)
+            nodes = np.arange(span.start, span.stop, dtype=np.int64)
             words = records.words(nodes)
             if len(self.levels) == 1:
                 contexts = words.astype(np.int64)

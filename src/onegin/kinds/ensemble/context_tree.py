@@ -15,7 +15,7 @@ from onegin.text.ids import BOS_ID, START_ID, UNK_ID
 def sentence_firsts(ids: U32) -> I64:
     """For each id, the place of the <s> or START_ID that opens its sentence."""
     opens = (ids == BOS_ID) | (ids == START_ID)
-    return np.maximum.accumulate(np.where(opens, np.arange(len(ids)), 0))
+    return np.maximum.accumulate(np.where(opens, np.arange(len(ids), dtype=np.int64), 0))
 
 
 class Windows(NamedTuple):

@@ -49,7 +49,7 @@ def train_in_shards(
         plan.refuse(largest)
     memory = [plan.memory_for(size) for size in largest]
     assemble = partial(slices.assemble, plan, fitted.vocab_size)
-    sizes = np.array(runner.map("Assembling", assemble, plan.shards, memory))
+    sizes = np.array(runner.map("Assembling", assemble, plan.shards, memory), np.int64)
     spill.discard(folder, "contexts")
     spill.discard(folder, "ngrams")
 

@@ -154,7 +154,7 @@ class _HeldOut:
     def __init__(self, plan: Plan) -> None:
         self._words = next(spill.load(plan.path("held-out")))
         self._places = np.flatnonzero(self._words != BOS_ID)
-        self._numbers = np.arange(len(self._places))
+        self._numbers = np.arange(len(self._places), dtype=np.int64)
         self._contexts = np.zeros(len(self._places), np.int64)
 
     def look_up(self, order: int, level: ShardLevel) -> Evidence:

@@ -187,7 +187,7 @@ def _shard_bounds(counts: I64, shard_tokens: int) -> I64:
     while bounds[-1] < len(counts):
         end = int(before.searchsorted(before[bounds[-1]] + shard_tokens, side="right")) - 1
         bounds.append(max(end, bounds[-1] + 1))
-    return np.array(bounds)
+    return np.array(bounds, np.int64)
 
 
 def load_vocabulary(folder: Path, size: int | None = None) -> Vocabulary:
