@@ -73,8 +73,7 @@ def test_a_damaged_array_breaks_no_query_and_fails_the_checksum(path, name):
         lambda raw: 255,
         lambda raw: 127,
         lambda raw: chance.integers(256, size=len(raw)),
-        # One byte in twenty, and at least one of a short array.
-        lambda raw: np.where(chance.permutation(len(raw)) % 20 == 0, raw ^ 0x81, raw),
+        lambda raw: np.where(chance.random(len(raw)) < 0.05, raw ^ 0x81, raw),
         lambda raw: np.roll(raw, len(raw) // 8 * 4),
     ]
     for number, harm in enumerate(harms):
@@ -82,7 +81,8 @@ def test_a_damaged_array_breaks_no_query_and_fails_the_checksum(path, name):
         raw = read_container("m", content).arrays[name].view(np.uint8)
         sound = raw.copy()
         raw[:] = harm(raw)
-        raw[0] ^= np.array_equal(raw, sound)  # A harm may leave a tiny array as it was.
+        if np.array_equal(raw, sound):  # A harm may leave a tiny array as it was.
+            raw[0] ^= 1
         content.tofile(damaged := path.with_name(f"damaged{number}"))
         model = onegin.load(damaged)
         ask_everything(model)
