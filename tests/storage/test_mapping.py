@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import onegin
-from onegin.storage import mapping
 
 pytestmark = pytest.mark.skipif(
     not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="needs Linux's huge pages"
@@ -27,7 +26,7 @@ def wants_huge_pages(path):
 def test_only_a_long_text_and_a_model_that_fits_get_huge_pages(
     tmp_path, monkeypatch, format, lines, memory, expected
 ):
-    monkeypatch.setattr(mapping, "memory_limit", lambda: memory)
+    monkeypatch.setattr("onegin.system.memory.memory_limit", lambda: memory)
     onegin.train(LINES, 3, smoothing="witten-bell").save(tmp_path / "model", format=format)
     (tmp_path / "text").write_text("\n".join(LINES[:lines]))
     model = onegin.load(tmp_path / "model")

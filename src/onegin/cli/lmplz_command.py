@@ -16,13 +16,14 @@ from onegin.kenlm.byte_lines import byte_lines, training_lines, words_of
 from onegin.kenlm.lmplz import LmplzArpa
 from onegin.kenlm.lmplz_smoothing import LmplzSmoothing
 from onegin.kenlm.resources import memory_bytes, temp_folder
+from onegin.system.memory import available_memory
 from onegin.system.output import check_output
 from onegin.system.threads import thread_count
 from onegin.text.ids import MAX_ORDER
 from onegin.text.tokenize.splitter import FIRST_RULES
 from onegin.text.tokenize.tokenizer import Tokenizer, with_rules
 from onegin.text.vocabulary_limits import VocabularyLimits
-from onegin.training.budget import Budget, available
+from onegin.training.budget import Budget
 from onegin.training.recipe import Recipe
 from onegin.training.within_budget import train_here
 
@@ -156,7 +157,7 @@ def lmplz(
     cutoffs = checked_cutoffs(prune, order)
     corpus = training_lines(text, encoding, skip_symbols)
     check_output(arpa, [*corpus.files, *filter(None, [limit_vocab_file])])
-    budget = Budget.of(min(memory, available()), thread_count(threads))
+    budget = Budget.of(min(memory, available_memory()), thread_count(threads))
     words = None
     if limit_vocab_file:
         blocks = byte_lines(limit_vocab_file, encoding).blocks()

@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 
 from onegin.errors import InputError, file_errors
-from onegin.system.cgroups import memory_limit
+from onegin.system.memory import total_memory
 
 
 class MappedFile:
@@ -43,9 +43,7 @@ class MappedFile:
         """
         if not hasattr(mmap, "MADV_HUGEPAGE"):
             return
-        # Not through psutil, whose import would add a tenth to the start-up of scoring.
-        memory = min(os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE, memory_limit())
-        if 2 * len(self.content) <= memory:
+        if 2 * len(self.content) <= total_memory():
             with suppress(OSError):  # A kernel may be built without them.
                 self._map.madvise(mmap.MADV_HUGEPAGE)
 

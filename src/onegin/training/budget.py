@@ -1,13 +1,11 @@
 """How much memory a job may take, and how much each part of training needs."""
 
 import math
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import AnyStr, TypeVar
 
 from onegin.errors import InputError, OptionError
-from onegin.system.cgroups import memory_left, memory_limit
 from onegin.system.sizes import parse_bytes
 from onegin.text.block import Block
 from onegin.text.numbering import Numbering
@@ -110,20 +108,6 @@ def checked_memory(memory: int | str | None) -> int | None:
             f"Allow at least {LEAST // MIB}M."
         )
     return total
-
-
-def available() -> int:
-    """The bytes that this process could still take."""
-    import psutil
-
-    own = psutil.Process().memory_info()
-    limits = [psutil.virtual_memory().available, memory_left(), memory_limit() - own.rss]
-    if sys.platform == "linux":
-        address_space = psutil.Process().rlimit(psutil.RLIMIT_AS)[0]
-        if address_space != psutil.RLIM_INFINITY:
-            # Threads and untouched arrays take addresses without taking memory.
-            limits.append((address_space - own.vms) / 3)
-    return int(min(limits))
 
 
 def only_while(has_room: Callable[[], bool], blocks: Iterator[Block]) -> Iterator[Block]:

@@ -13,6 +13,7 @@ from onegin.kinds.ngram.model import Model
 from onegin.kinds.ngram.saving import require_markers
 from onegin.kinds.ngram.unnormalised import no_probabilities
 from onegin.query.language_model import engine_of
+from onegin.system.memory import available_memory
 from onegin.system.output import StrPath
 from onegin.system.progress import shown
 from onegin.system.threads import thread_count
@@ -23,7 +24,7 @@ from onegin.text.read.job_files import files_of
 from onegin.text.read.weight_column import checked_weights
 from onegin.text.tokenize.tokenizer import Tokenizer, as_tokenizer
 from onegin.text.vocabulary_limits import VocabularyLimits, WordList
-from onegin.training.budget import Budget, available, checked_memory
+from onegin.training.budget import Budget, checked_memory
 from onegin.training.counts import Counts, store_of
 from onegin.training.destination import SLICED_FORMATS, Destination, checked_destination
 from onegin.training.inputs import Source, as_source, open_inputs, text_and_count_files
@@ -123,7 +124,7 @@ def train(
             "be written by Dask. Train to a native file, and convert that."
         )
     with shown(progress):
-        budget = Budget.of(limit or available(), threads)
+        budget = Budget.of(limit or available_memory(), threads)
         inputs = open_inputs(source, chosen, threads, budget if limit else None)
         if weights is not None:
             inputs = replace(inputs, weights=checked_weights(weights))

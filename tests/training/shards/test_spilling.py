@@ -16,7 +16,7 @@ import onegin
 from onegin.cli.program import exit_status
 from onegin.estimate.smoothing.catalogue import METHODS
 from onegin.text.read import lines
-from onegin.training import budget, within_budget
+from onegin.training import within_budget
 from onegin.training.shards import pipeline
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
@@ -101,7 +101,7 @@ def test_a_budget_spills(text, tmp_path, monkeypatch, options):
 
 
 def test_it_spills_by_itself_in_a_small_container(text, tmp_path, monkeypatch):
-    monkeypatch.setattr(budget, "memory_limit", lambda: 1)
+    monkeypatch.setattr("onegin.system.memory.memory_limit", lambda: 1)
     monkeypatch.setattr(within_budget, "count_ngrams", None)
     assert onegin.train(text, temp_dir=tmp_path).info()["tokens"] > 600_000
 

@@ -5,8 +5,9 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from onegin.system import cluster
+from onegin.system.memory import available_memory
 from onegin.system.progress import stage
-from onegin.training.budget import PYTHON, Budget, available
+from onegin.training.budget import PYTHON, Budget
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -64,7 +65,7 @@ class Workers:
         self.threads = sum(worker["nthreads"] for worker in workers)
         budgets = [
             Budget(
-                memory or int(_DASK_PAUSES_AT * (worker["memory_limit"] or available())),
+                memory or int(_DASK_PAUSES_AT * (worker["memory_limit"] or available_memory())),
                 most_threads=1,
                 reserved=PYTHON + _WORKER_ITSELF,
                 tasks=worker["nthreads"],
