@@ -11,6 +11,7 @@ import onegin
 from onegin.cli import program
 from onegin.kinds import registry
 from onegin.query.engine import Engine
+from onegin.query.language_model import engine_of
 from tests.kinds.bigram_kind import DenseBigrams
 
 TEXT = ["a b", "a b", "a c"]
@@ -22,7 +23,7 @@ A_B = (3 + 1) / (3 + 5) * (2 + 1) / (3 + 5) * (2 + 1) / (2 + 5)
 def backend(monkeypatch):
     entry = registry.Entry("tests.kinds.bigram_kind:DenseBigrams")
     monkeypatch.setitem(registry.KINDS, DenseBigrams.kind, entry)
-    return DenseBigrams.counted(onegin.count(TEXT).vocab, TEXT)
+    return DenseBigrams.counted(engine_of(onegin.index(TEXT)).backend.vocab, TEXT)
 
 
 @pytest.fixture

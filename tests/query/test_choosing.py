@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import onegin
 from onegin.query.engine import Engine
+from onegin.query.language_model import engine_of
 from tests.kinds.bigram_kind import DenseBigrams
 
 TEXT = ["a b c", "a b ab", "b c", "c a b c", "ab a, b", "b b a"]
@@ -57,7 +58,11 @@ KINDS = {
     "index of chars": lambda _: onegin.index(TEXT, tokenizer="chars"),
     "adaptive": lambda _: onegin.adapt(onegin.train(TEXT, 2)),
     "plain": lambda _: onegin.LanguageModel(
-        Engine(DenseBigrams.counted(onegin.train(TEXT, 1).vocab, TEXT), None, spell=True)
+        Engine(
+            DenseBigrams.counted(engine_of(onegin.train(TEXT, 1)).backend.vocab, TEXT),
+            None,
+            spell=True,
+        )
     ),
 }
 

@@ -17,7 +17,7 @@ def test_wide_offsets_give_the_same_answers(tmp_path):
         dataclasses.replace(level, children=level.children.astype(np.uint64))
         for level in table_of(narrow).levels
     ]
-    table = Table(narrow.vocab, levels, short=table_of(narrow).short)
+    table = Table(table_of(narrow).vocab, levels, short=table_of(narrow).short)
     table_model(table, narrow.tokenizer, {}, spell=True).save(tmp_path / "m")
     wide = onegin.load(tmp_path / "m")
     assert [table_of(m).levels[0].children.itemsize for m in (narrow, wide)] == [4, 8]

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 import onegin
 from onegin import kenlm
 from onegin.cli.program import exit_status
-from onegin.text import spelling
+from onegin.query.language_model import engine_of
+from onegin.text.spelling import speller_for
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 TEXT = ["the cat sat", "the dog sat down", "a café opens", "the cat ran"]
@@ -40,12 +41,16 @@ def reference_spelling(words, word):
     return sum(math.log10(prob(symbols[at], symbols[max(at - 3, 0) : at])) for at in steps)
 
 
+def speller_of(text):
+    return speller_for(engine_of(onegin.train(text, 1)).backend.vocab)
+
+
 WORDS = st.text("abcé", min_size=1, max_size=6)
 
 
 @given(st.sets(WORDS, min_size=1), WORDS)
 def test_it_is_witten_bell_over_the_vocabularys_bytes(words, word):
-    speller = spelling.speller_for(onegin.count([sorted(words)]).vocab)
+    speller = speller_of([sorted(words)])
     wanted = reference_spelling(words, word)
     assert speller.log10_prob(word.encode()) == pytest.approx(wanted, abs=1e-4)
 
@@ -60,7 +65,7 @@ def test_the_probabilities_of_all_strings_sum_to_at_most_one():
 
 
 def test_the_spellings_of_each_length_leave_the_rest_to_longer_ones():
-    speller = spelling.speller_for(onegin.count(["a b ab"]).vocab)
+    speller = speller_of(["a b ab"])
     lengths = [itertools.product(range(256), repeat=n) for n in range(3)]
     shares = [sum(10 ** speller.log10_prob(bytes(each)) for each in words) for words in lengths]
     assert 0.8 < sum(shares) < 1
@@ -145,7 +150,7 @@ def test_a_file_with_no_words_spells_every_byte_alike(data):
 
 
 def test_a_long_word_is_spelled_whole():
-    speller = spelling.speller_for(onegin.count(TEXT).vocab)
+    speller = speller_of(TEXT)
     each = speller.log10_prob(b"q" * 11) - speller.log10_prob(b"q" * 10)
     assert onegin.train(TEXT).score("q" * 10**6) == pytest.approx(10**6 * each, rel=1e-4)
 

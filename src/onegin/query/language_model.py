@@ -33,7 +33,7 @@ from onegin.text.ids import BOS, BOS_ID, MARKERS, UNK_ID
 from onegin.text.read.corpus import CorpusLike, as_corpus, as_rows
 from onegin.text.strings import as_token, utf8
 from onegin.text.tokenize.tokenizer import Tokenizer
-from onegin.text.vocabulary import Vocabulary
+from onegin.text.vocabulary import VocabularyView
 
 _IMPOSSIBLE = -math.inf
 
@@ -62,8 +62,8 @@ class LanguageModel:
         return self._encoder.tokenizer
 
     @property
-    def vocab(self) -> Vocabulary:
-        return self._backend.vocab
+    def vocab(self) -> VocabularyView:
+        return VocabularyView(self._backend.vocab)
 
     def save(self, path: StrPath) -> None:
         """Write the model as one native file. A write that fails leaves any old file whole.

@@ -10,7 +10,7 @@ from onegin.errors import InputError, InputTypeError, OptionError, whole_number
 from onegin.text.read.corpus import Corpus, read
 from onegin.text.strings import utf8
 from onegin.text.tokenize.tokenizer import Tokenizer, splitter_of
-from onegin.text.vocabulary import Vocabulary
+from onegin.text.vocabulary import VocabularyView
 
 WordList = Iterable[str] | str | os.PathLike[str]
 
@@ -59,7 +59,7 @@ class VocabularyLimits:
             )
         # Another model's vocabulary is already spelled as tokens.
         splitter = splitter_of(tokenizer)
-        spelled = splitter.respeller.token if isinstance(vocab, Vocabulary) else splitter.single
+        spelled = splitter.respeller.token if isinstance(vocab, VocabularyView) else splitter.single
         words = map(spelled, vocab)
         fixed = tuple(utf8(word) for word in words if word)
         if not fixed:

@@ -12,7 +12,7 @@ from onegin.system.threads import thread_count
 from onegin.table.rows import find_rows
 from onegin.text.ids import BOS_ID, EOS_ID, OOV_ID
 from onegin.text.tokenize.tokenizer import Tokenizer, splitter_of
-from onegin.text.vocabulary import Vocabulary
+from onegin.text.vocabulary import VocabularyView
 from onegin.training.count_store import CountStore, added, common_order, common_tokenizer
 
 
@@ -40,8 +40,8 @@ class Counts:
         return self._store.encoder.tokenizer
 
     @property
-    def vocab(self) -> Vocabulary:
-        return self._store.trie.vocab
+    def vocab(self) -> VocabularyView:
+        return VocabularyView(self._store.trie.vocab)
 
     def __getitem__(self, ngram: Text) -> int:
         """The count of a `str`, which the tokenizer splits, or of a sequence of tokens."""
@@ -85,7 +85,9 @@ class Counts:
         places = places[np.argsort(~counts[places], kind="stable")[:top]]
         found, columns = counts[places].tolist(), []
         for k in reversed(range(order)):
-            columns.append(self.vocab.lexicon.words(levels[k].word.take(places, mode="clip")))
+            columns.append(
+                self._store.trie.vocab.lexicon.words(levels[k].word.take(places, mode="clip"))
+            )
             if k:
                 places = levels[k - 1].children.searchsorted(places.astype(np.uint32), "right") - 1
         return list(zip(zip(*reversed(columns), strict=True), found, strict=True))

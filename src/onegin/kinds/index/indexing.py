@@ -41,7 +41,10 @@ class Index(LanguageModel):
         splitter, self._counter = engine.encoder.splitter, None
         if splitter.gives_words:
             self._counter = PhraseCounter(
-                splitter.scanner, self.vocab.lookup, self._backend.suffixes, splitter.normaliser
+                splitter.scanner,
+                self._backend.vocab.lookup,
+                self._backend.suffixes,
+                splitter.normaliser,
             )
 
     def count(self, phrase: Text) -> int:

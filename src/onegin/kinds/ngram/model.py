@@ -45,7 +45,7 @@ class Model(LanguageModel):
         (('<s>', 'the'), 0.0, 0.0)
         """
         order = whole_number("order", order, 1, self.order)
-        return _listed(self.vocab, order, self._backend.ngrams(order, 4096))
+        return _listed(self._backend.vocab, order, self._backend.ngrams(order, 4096))
 
     def stationary(self) -> F64:
         """Each token's share of an endless text, in the order of `vocab`.
