@@ -1,8 +1,13 @@
 """The docs' examples run as pasted, their links lead somewhere, and the reference is complete.
 
-Each page runs from top to bottom in a folder that holds demo.txt: every `python` block, in one
-namespace, and the first `sh` block. A block marked `no-run` is passed over. A `text output` block
-is what the Python block before it prints.
+Each page runs from top to bottom in a folder that holds demo.txt. A block's label says what it is:
+
+- `python` and `sh` are run, and a page's Python blocks share one namespace.
+- `python with-data` and `sh with-data` need files that the reader downloads. They are run only
+  where the outside test data can stand in for those. A block marked `no-run` is never run.
+- `text output` is all that the block before it prints, and `text excerpt` is some of the lines
+  that it prints, on either stream.
+- `csv NAME` is a file that the reader saves under that name.
 """
 
 import inspect
@@ -56,6 +61,7 @@ def shell(tmp_path_factory):
             timeout=120,
         )
         assert result.returncode == 0, f"{commands}\n{result.stderr}"
+        return result.stdout, result.stderr
 
     return run
 
@@ -68,20 +74,28 @@ def run_page(demo_text, shell, tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "kenlm", None)
     monkeypatch.delitem(sys.modules, "kenlm")
 
-    def run(page):
-        text, namespace, ran_shell = page.read_text("utf-8"), {"__name__": "__main__"}, False
+    def run(page, with_data=False):
+        text, namespace, printed = page.read_text("utf-8"), {"__name__": "__main__"}, None
         for block in FENCED.finditer(text):
             kind, body = block["kind"].strip(), textwrap.dedent(block["body"])
+            if with_data:
+                kind = kind.removesuffix(" with-data")
             if kind == "python":
                 capsys.readouterr()
                 # The blank lines make a traceback point to the right line of the page.
                 lines_before = "\n" * text.count("\n", 0, block.start("body"))
                 exec(compile(lines_before + body, page, "exec"), namespace)
-            elif kind == "text output":
-                assert capsys.readouterr().out == body
-            elif kind == "sh" and not ran_shell:
-                ran_shell = True
-                shell(SET_UP.sub("", body))
+                printed = capsys.readouterr()
+            elif kind == "sh":
+                printed = shell(SET_UP.sub("", body))
+            elif kind.endswith((" with-data", " no-run")):
+                printed = None
+            elif kind.startswith("csv "):
+                Path(kind.removeprefix("csv ")).write_text(body, "utf-8")
+            elif kind == "text output" and printed:
+                assert printed[0] == body
+            elif kind == "text excerpt" and printed:
+                assert set(body.splitlines()) <= set("\n".join(printed).splitlines())
 
     return run
 
@@ -96,13 +110,15 @@ def test_examples(run_page, page):
     [
         ("```python\nx = 0\n```\n\n- item\n\n  ```python\n  1 / x\n  ```\n", ZeroDivisionError),
         ("```python\nprint(1)\n```\n\n```text output\n2\n```\n", AssertionError),
-        ("```sh\nfalse | cat\ntrue\n```\n", AssertionError),
+        ("```sh\ntrue\n```\n\n```sh\nfalse | cat\ntrue\n```\n", AssertionError),
+        ("```sh\necho 1\n```\n\n```text excerpt\n1\n2\n```\n", AssertionError),
+        ("```python with-data\n1 / 0\n```\n", ZeroDivisionError),
     ],
 )
 def test_a_broken_example_is_noticed(run_page, tmp_path, text, error):
     (tmp_path / "page.md").write_text(text)
     with pytest.raises(error):
-        run_page(tmp_path / "page.md")
+        run_page(tmp_path / "page.md", with_data=True)
 
 
 def test_the_tutorial_repeats_markovs_count(data, tmp_path, monkeypatch, capsys):
