@@ -4,24 +4,20 @@ import re
 import subprocess
 import sys
 
+import click
 import pytest
 
 from onegin.cli.contents import COMMANDS
-from onegin.cli.program import exit_status
+from onegin.cli.program import onegin
 
 
-@pytest.fixture
-def shown(capsys, monkeypatch):
-    def shown(*arguments):
-        assert exit_status(arguments) == 0
-        return capsys.readouterr().out
-
+@pytest.fixture(autouse=True)
+def _narrow(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
-    return shown
 
 
-def test_the_commands_are_grouped_by_job_with_the_stand_ins_last(shown):
-    assert re.findall(r"(?m)^(\w.*):$", shown("--help")) == [
+def test_the_commands_are_grouped_by_job_with_the_stand_ins_last(run):
+    assert re.findall(r"(?m)^(\w.*):$", run("--help").out) == [
         "Options",
         "Learn and teach",
         "Imitate",
@@ -33,14 +29,14 @@ def test_the_commands_are_grouped_by_job_with_the_stand_ins_last(shown):
         "Change a model",
         "Stand in for KenLM and SRILM",
     ]
-    last = shown("--help").split("SRILM:\n")[1].splitlines()
+    last = run("--help").out.split("SRILM:\n")[1].splitlines()
     stand_ins = ["lmplz", "build_binary", "query", "filter_lm", "kenlm-launchers", "srilm"]
     assert [line.split()[0] for line in last] == stand_ins
-    assert shown() == shown("--help")
+    assert run("").out == run("--help").out
 
 
-def test_each_command_has_one_whole_line(shown):
-    listing = shown("--help")
+def test_each_command_has_one_whole_line(run):
+    listing = run("--help").out
     assert max(map(len, listing.splitlines())) < 80
     for name in COMMANDS:
         assert len(re.findall(rf"(?m)^  {name}  +[A-Z].*\w\.$", listing)) == 1, name
@@ -56,8 +52,20 @@ def test_the_list_imports_no_command():
     assert slow.isdisjoint(done.stderr.decode().split())
 
 
-def test_every_command_has_help(shown, cli):
+def test_every_command_has_help(run, cli):
     for name in COMMANDS:
-        assert shown(name, "--help").startswith(f"Usage: onegin {name}")
+        assert run(f"{name} --help").out.startswith(f"Usage: onegin {name}")
     # In a new process: Click keeps a command's help option from whichever test ran it first.
     assert cli("classify", "-h").stdout.startswith("Usage: onegin classify")
+
+
+def test_a_commands_own_options_come_before_those_that_it_shares(run):
+    own, shared = run("choose --help").out.split("Tokens:")
+    assert ("--top" in own, "--lowercase" in own, "--lowercase" in shared) == (True, False, True)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_says_more_than_its_default(name):
+    command = onegin.get_command(click.Context(onegin), name)
+    shown = [each for each in command.params if isinstance(each, click.Option) and not each.hidden]
+    assert [each.name for each in shown if not (each.help or "").partition("[default")[0]] == []

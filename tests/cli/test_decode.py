@@ -7,19 +7,13 @@ import numpy as np
 import pytest
 
 import onegin
-from onegin.cli.program import exit_status
 
 LABELS = ["<pad>", "|", "A", "C", "K", "T"]
 DECODE = "decode cats.arpa --labels labels.json"
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    def run(command, status=0):
-        assert exit_status(command.split()) == status
-        return capsys.readouterr()
-
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _files(run):
     onegin.train(["a cat"], 2, smoothing="witten-bell").save("cats.arpa")
     Path("labels.json").write_text(json.dumps(LABELS))
     Path("said.tsv").write_bytes(b"two a bat\r\n\r\none\ta cat\r\nother\tnot decoded\r\n")
@@ -27,7 +21,6 @@ def run(tmp_path, monkeypatch, capsys):
     probs[2, [3, 4]] = 0.4, 0.6
     np.save("one.npy", probs)
     np.savez("more.npz", two=probs.astype(np.float16))
-    return run
 
 
 def test_transcripts_and_the_word_error_rate(run):

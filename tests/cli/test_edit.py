@@ -6,22 +6,15 @@ import pytest
 
 import onegin
 from onegin.cli.demo import builtin_text
-from onegin.cli.program import exit_status
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    def run(command, status=0):
-        assert exit_status(command.split()) == status
-        return capsys.readouterr()
-
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _files(run):
     run("demo --save-text text")
     onegin.train(builtin_text()).save("a")
     onegin.train(["a small model"], 2, smoothing="mle").save("b.arpa")
-    return run
 
 
 @pytest.mark.parametrize("weights", ["--weights 3,1", "--weights .75 0.25", "--weights=3 1"])

@@ -15,16 +15,10 @@ from onegin.cli.program import exit_status
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    def run(command, status=0):
-        assert exit_status(shlex.split(command)) == status
-        return capsys.readouterr()
-
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _files(run):
     Path("text").write_text("\n".join(builtin_text()[:60]), "utf-8")
     Path("held").write_text("\n".join(builtin_text()[60:80]), "utf-8")
-    return run
 
 
 def test_the_command_writes_what_the_library_does(run):

@@ -1,28 +1,20 @@
 """`onegin index` and `onegin find`, and the other commands on an index."""
 
 import json
-import shlex
 from pathlib import Path
 
 import pytest
 
 import onegin
-from onegin.cli.program import exit_status
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    def run(command, status=0):
-        assert exit_status(shlex.split(command)) == status
-        return capsys.readouterr()
-
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _files(run):
     Path("text").write_text("the cat sat\n\nthe cat saw the cat \x1b\na dog sat\n")
     assert "15 tokens in 3 sentences" in run("index text -o idx").err
     onegin.train("text").save("model")
-    return run
 
 
 def test_find(run):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import as_json, note
 from onegin.kinds.adaptive import adapting
 from onegin.kinds.loading import load
@@ -14,7 +15,7 @@ from onegin.text.read.job_files import files_of
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
-@click.command(short_help="Give a model a memory of the document.")
+@click.command(cls=Command)
 @click.argument("path", metavar="MODEL")
 @options.output_option
 @click.option(

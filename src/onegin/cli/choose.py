@@ -5,6 +5,7 @@ import re
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import as_json, for_output
 from onegin.errors import InputError
 from onegin.query.language_model import LanguageModel, engine_of
@@ -18,11 +19,11 @@ _ESCAPE = re.compile(r"\\([{}|_\\])")
 _MAX_FORMS = 10_000
 
 
-@click.command(short_help="Find the likeliest of the alternatives in a text.")
+@click.command(cls=Command)
 @options.with_model
 @click.argument("text")
-@click.option("--top", type=int, default=1, metavar="N", show_default=True, help="How many.")
-@options.with_markers
+@options.number_option("--top", default=1, help="How many to list.")
+@options.marker_options
 @options.json_option
 def choose(model: LanguageModel, text: str, top: int, bos: bool, eos: bool, json: bool) -> None:
     """List the likeliest readings of TEXT, with their log10 probabilities.

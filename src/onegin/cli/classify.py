@@ -7,15 +7,16 @@ import click
 from onegin.classifying.classifier import Classifier
 from onegin.classifying.labelling import write_labels
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import counted, for_output, note
 from onegin.errors import OptionError
 from onegin.kinds.loading import load
-from onegin.system.output import STANDARD_OUTPUT, is_standard_output
+from onegin.system.output import is_standard_output
 from onegin.text.read.corpus import Corpus
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
-@click.command(short_help="Name the language, author or topic of each text.")
+@click.command(cls=Command)
 @click.option(
     "--model",
     "models",
@@ -32,13 +33,7 @@ from onegin.text.tokenize.tokenizer import Tokenizer
     help="How common a label is. Give one for each, or none. [default: all equal]",
 )
 @click.argument("files", nargs=-1)
-@click.option(
-    "-o",
-    "--output",
-    default=STANDARD_OUTPUT,
-    metavar="FILE",
-    help="Where to write. [default: standard output]",
-)
+@options.records_option()
 @options.prefix_option
 @options.with_tokenizer
 @options.with_reader

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import as_json, counted, for_output, note
 from onegin.errors import OptionError, whole_number
 from onegin.storage.model_files import checked_format
@@ -17,28 +18,28 @@ from onegin.training import inputs
 from onegin.training.count_store import FORMATS
 from onegin.training.counts import Counts, store_of
 
-order_option = click.option(
-    "-n", "--order", type=int, metavar="N", help="The longest n-gram. [default: 3, or the counts']"
-)
-counts_option = click.option(
-    "--counts", is_flag=True, help="FILES are all counts. A pipe of them needs this."
-)
-
 
 def inputs_of(corpus: Corpus, all_counts: bool) -> Corpus:
     return inputs.CountFiles.of(corpus) if all_counts else corpus
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("files", nargs=-1)
 @click.option("-o", "--output", metavar="FILE", help="Where to write the counts.")
-@order_option
-@click.option("--top", type=int, metavar="N", help="Print the commonest n-grams of that order.")
-@click.option("--lookup", multiple=True, metavar="NGRAM", help="Print its count. May be repeated.")
+@options.order_option
+@click.option("--top", type=int, metavar="N", help="Print the N commonest of the longest n-grams.")
 @click.option(
-    "--format", type=click.Choice(FORMATS), help="[default: srilm for .txt, .tsv or .srilm]"
+    "--lookup",
+    multiple=True,
+    metavar="NGRAM",
+    help="Print the count of this n-gram. May be repeated.",
 )
-@counts_option
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS),
+    help="The format to write. [default: srilm for a name in .txt, .tsv or .srilm, or else onegin]",
+)
+@options.counts_option
 @options.with_tokenizer
 @options.with_reader
 @options.threads_option

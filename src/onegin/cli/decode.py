@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import as_json, counted, for_output, note
+from onegin.decoding.beam_limits import USUAL_BEAM
 from onegin.decoding.decoder import Decoder
 from onegin.decoding.labels import Labels
 from onegin.decoding.recordings import read_lines, read_recordings, read_references
@@ -20,7 +22,7 @@ def _label_or_column(_: click.Context, __: click.Parameter, blank: str | None) -
     return int(blank) if blank and blank.isdecimal() else blank
 
 
-@click.command(short_help="Turn a speech model's output into text.")
+@click.command(cls=Command)
 @click.argument("model")
 @click.argument("files", nargs=-1, required=True)
 @click.option("--labels", metavar="FILE", help="The columns' labels: a JSON list or a vocab.json.")
@@ -30,20 +32,31 @@ def _label_or_column(_: click.Context, __: click.Parameter, blank: str | None) -
     callback=_label_or_column,
     help="The blank's label or column. [default: known by its spelling]",
 )
-@click.option("--alpha", type=float, help="The model's weight. [default: as saved, or 0.5]")
-@click.option("--beta", type=float, help="The bonus for each word. [default: as saved, or 1.5]")
+@click.option(
+    "--alpha",
+    type=float,
+    metavar="A",
+    help="The language model's weight. [default: as saved, or 0.5]",
+)
+@click.option(
+    "--beta", type=float, metavar="B", help="The bonus for each word. [default: as saved, or 1.5]"
+)
 @click.option("--lexicon", metavar="FILE", help="Allow only these words, one on each line.")
 @click.option("--hotwords", metavar="FILE", help="Favour these words or phrases, one on each line.")
+@options.number_option(
+    "--beam", default=USUAL_BEAM, help="How many hypotheses to keep. More is slower and surer."
+)
+@options.number_option("--top", default=1, help="How many transcripts to print for each recording.")
 @click.option(
-    "--beam", type=int, default=100, metavar="N", show_default=True, help="Hypotheses to keep."
+    "--references",
+    metavar="FILE",
+    help="Count word errors. Each line has a recording's name, a tab, and what was said.",
 )
 @click.option(
-    "--top", type=int, default=1, metavar="N", show_default=True, help="Transcripts of each."
+    "--tune",
+    is_flag=True,
+    help="First find the alpha and beta with the fewest errors on --references.",
 )
-@click.option(
-    "--references", metavar="FILE", help="Count word errors. A line has a name, a tab and words."
-)
-@click.option("--tune", is_flag=True, help="First find the weights with the fewest word errors.")
 @options.threads_option
 @options.json_option
 def decode(

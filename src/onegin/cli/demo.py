@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterator
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import note, printable
 from onegin.errors import InputError
 from onegin.kinds.index.imitation import UnmetLimitsError
 from onegin.kinds.index.indexing import index
 from onegin.kinds.ngram.model import Model
 from onegin.system.output import Replaceable, replacing
-from onegin.text.read.authors_text import needs_characters
+from onegin.text.read.authors_text import authors_tokenizer
 from onegin.text.read.corpus import Corpus
 from onegin.text.read.files import open_bytes
 from onegin.text.tokenize.tokenizer import Tokenizer
@@ -39,14 +40,16 @@ def builtin_text() -> list[str]:
     return list(dict.fromkeys(s for s in sentences() if _PROSE.fullmatch(s) and s.count(" ") > 3))
 
 
-@click.command(short_help="Take a guided run, which needs no data.")
+@click.command(cls=Command)
 @click.argument("file", required=False)
 @click.option(
-    "--save-text", metavar="FILE", help="Only write the built-in text, a sentence a line."
+    "--save-text",
+    metavar="FILE",
+    help="Instead, write the built-in text to FILE, a sentence a line.",
 )
 @options.with_reader
 def demo(file: str | None, save_text: str | None, reader: Callable[..., Corpus]) -> None:
-    """Train, measure, score and imitate, on FILE or on Python's own reference."""
+    """Train, measure, score and imitate, on FILE or on Python's language reference."""
     if save_text is not None:
         _save_builtin_text(save_text, inputs=[file] if file else [])
         note(f"Wrote {save_text}. Next: onegin train {save_text} -o model.onegin --tokenizer words")
@@ -121,7 +124,7 @@ def _rank(model: Model, held_back: list[str]) -> None:
 
 def _imitate(sentences: list[str]) -> None:
     _heading("4. Imitate: new sentences, in which every three tokens in a row are the author's")
-    source = index(sentences, tokenizer="chars" if needs_characters(sentences) else "whitespace")
+    source = index(sentences, tokenizer=authors_tokenizer(sentences))
     try:
         made = source.imitate(4, seed=6, max_chars=90)
     except UnmetLimitsError:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command, NumberList
 from onegin.cli.report import as_json, counted, note
 from onegin.edit.pruning import CONTEXT_PROBS, Pruning
 from onegin.errors import InputError
@@ -19,13 +20,6 @@ from onegin.text.read.job_files import files_of
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
-def _weights(text: str) -> list[float]:
-    try:
-        return [float(part) for part in text.replace(",", " ").split()]
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a list of numbers, such as 0.7,0.3") from None
-
-
 def _ngram_model(path: str, tokenizer: Tokenizer | None, spell: bool | None) -> Model:
     model = load(path, tokenizer=tokenizer, spell=spell)
     if not isinstance(model, Model):
@@ -33,14 +27,14 @@ def _ngram_model(path: str, tokenizer: Tokenizer | None, spell: bool | None) -> 
     return model
 
 
-@click.command(cls=options.spaced_numbers({"--weights": r"[-+]?[\d.]+([eE][-+]?\d+)?"}))
+@click.command(cls=Command)
 @click.argument("models", nargs=-1, required=True)
 @options.output_option
 @click.option(
     "--weights",
-    type=_weights,
+    type=NumberList(float, "numbers, such as 0.7,0.3", r"[-+]?[\d.]+([eE][-+]?\d+)?"),
     metavar="NUMBERS",
-    help="One for each model, as in 0.7,0.3. [default: equal]",
+    help="A weight for each model, as in 0.7,0.3. [default: equal]",
 )
 @click.option(
     "--tune", metavar="FILE", multiple=True, help="Fit the weights to this text. May be repeated."
@@ -83,7 +77,7 @@ def mix(
         print(as_json(facts))
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("path", metavar="MODEL")
 @options.output_option
 @click.option(
@@ -97,7 +91,7 @@ def mix(
     "--context-prob",
     type=click.Choice(CONTEXT_PROBS),
     help="How to judge how likely a context is. "
-    "[default: stationary if MODEL says that it is Kneser-Ney]",
+    "[default: stationary if MODEL says that it is Kneser-Ney, or else chain-rule]",
 )
 @options.with_tokenizer
 @options.spell_option
@@ -116,7 +110,7 @@ def prune(
     threads: int | None,
     json: bool,
 ) -> None:
-    """Shrink MODEL by dropping the n-grams that matter least."""
+    """Shrink MODEL by dropping the n-grams that matter least. Give --threshold or --size."""
     Pruning.checked(threshold, size, context_prob, None)  # before a load that may take minutes
     options.check_report(output, json)
     checked_format(output, format, FORMATS, files_of(path, tokenizer, spell))

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command, NumberList
 from onegin.cli.report import as_json, counted, note
-from onegin.cli.train import vocabulary_options
 from onegin.kinds.ensemble import assembling
 from onegin.storage.model_files import checked_format
 from onegin.text.read.corpus import Corpus
@@ -15,26 +15,14 @@ from onegin.text.read.job_files import files_of
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
-def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> list[int] | None:
-    try:
-        return None if text is None else [int(part) for part in text.replace(",", " ").split()]
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a list of numbers, such as 50,200") from None
-
-
-@click.command(
-    cls=options.spaced_numbers({"--classes": r"\d+"}),
-    short_help="Train a slower, better model with word classes.",
-)
+@click.command(cls=Command)
 @click.argument("files", nargs=-1)
 @options.output_option
-@click.option(
-    "-n", "--order", type=int, default=5, metavar="N", show_default=True, help="The longest n-gram."
-)
+@options.number_option("-n", "--order", default=5, help="The length of the longest n-gram.")
 @click.option(
     "--classes",
     metavar="N,N...",
-    callback=_sizes,
+    type=NumberList(int, "numbers, such as 50,200", r"\d+"),
     help="How many classes each clustering has. [default: chosen from the vocabulary's size]",
 )
 @click.option(
@@ -43,7 +31,7 @@ def _sizes(_: click.Context, __: click.Parameter, text: str | None) -> list[int]
     multiple=True,
     help="Fit the weights to this held-out text. May be repeated. [default: a part of FILES]",
 )
-@vocabulary_options
+@options.vocabulary_options
 @options.with_tokenizer
 @options.with_reader
 @options.threads_option

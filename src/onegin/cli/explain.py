@@ -9,6 +9,7 @@ import click
 import numpy as np
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import as_json, printable
 from onegin.errors import OptionError
 from onegin.query.explanation import TokenScore, abridged, explain_corpus, headings, summary
@@ -19,10 +20,10 @@ from onegin.text.ids import START_ID
 from onegin.text.read.corpus import Corpus, as_rows
 
 Explained = Iterable[tuple[str, int, list[TokenScore]]]
-COLUMNS = "file line sentence position token log10_prob bits oov order ngram log10_backoff spelling"
+_HEADER = "file line sentence position token log10_prob bits oov order ngram log10_backoff spelling"
 
 
-@click.command(short_help="Show where each token's probability came from.")
+@click.command(cls=Command)
 @options.with_model
 @click.argument("text", required=False)
 @click.option(
@@ -33,7 +34,7 @@ COLUMNS = "file line sentence position token log10_prob bits oov order ngram log
     metavar="FILE",
     help="Explain every sentence in this file. May be repeated.",
 )
-@options.with_markers
+@options.marker_options
 @options.with_reader
 @click.option("--tsv", is_flag=True, help="Print TSV, even on a terminal.")
 @options.json_option
@@ -84,7 +85,7 @@ def _print_tsv(sentences: Explained, parts: list[str]) -> None:
         return as_cell(printable(text) if on_terminal else text)
 
     writer = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
-    writer.writerow([*COLUMNS.split(), *(f"share: {part}" for part in parts)])
+    writer.writerow([*_HEADER.split(), *(f"share: {part}" for part in parts)])
     for number, (source, line, scores) in enumerate(sentences, 1):
         writer.writerows(
             (

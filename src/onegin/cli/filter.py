@@ -7,50 +7,47 @@ from typing import Any
 import click
 
 from onegin.cli import options
-from onegin.cli.report import as_json, counted, note
+from onegin.cli.command import Command, NumberList
+from onegin.cli.report import as_json, counted, note, note_bad_records
 from onegin.filtering.filtering import filter_documents
 from onegin.filtering.model_file import ModelFile
 from onegin.filtering.selection import FilterReport
 from onegin.system.cluster import connect
-from onegin.system.output import STANDARD_OUTPUT
 from onegin.text.read.corpus import Corpus
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
-def _cutoffs(_: click.Context, __: click.Parameter, text: str | None) -> list[float] | None:
-    try:
-        return None if text is None else [float(part) for part in text.split(",")]
-    except ValueError:
-        raise click.BadParameter("give perplexities with commas, as in 340,520.") from None
-
-
-@click.command("filter", short_help="Keep the documents that a model finds likely.")
+@click.command("filter", cls=Command)
 @click.argument("model")
 @options.with_tokenizer
 @options.spell_option
 @click.argument("files", nargs=-1)
-@click.option(
-    "-o",
-    "--output",
-    default=STANDARD_OUTPUT,
-    metavar="FILE",
-    help="Where to write. A folder ends in /. [default: standard output]",
-)
+@options.shards_option
 @click.option("--min-perplexity", type=float, metavar="P", help="Drop documents below this.")
 @click.option("--max-perplexity", type=float, metavar="P", help="Drop documents above this.")
 @click.option(
-    "--max-oov", type=float, metavar="SHARE", help="Drop those with more unknown words, as in 0.2."
+    "--max-oov",
+    type=float,
+    metavar="SHARE",
+    help="Drop documents with a larger share of unknown words, as in 0.2.",
 )
 @click.option(
-    "--keep", type=float, metavar="SHARE", help="Of the rest, keep the best, as in 0.3 for 30%."
+    "--keep",
+    type=float,
+    metavar="SHARE",
+    help="Of the rest, keep this share with the lowest perplexity, as in 0.3 for 30%.",
 )
 @click.option(
     "--against",
     metavar="MODEL",
-    help="A general model. Add the difference from it, and rank by that.",
+    help="A model of general text. Add the field difference, which is lower the more MODEL "
+    "outdoes it, and let --keep rank by that.",
 )
 @click.option(
-    "--buckets", metavar="P,P", callback=_cutoffs, help="Add a bucket, by cut-offs such as 340,520."
+    "--buckets",
+    metavar="P,P",
+    type=NumberList(float, "perplexities, such as 340,520"),
+    help="Add the field bucket: 0 below the first of these perplexities, then 1, and so on.",
 )
 @options.prefix_option
 @options.with_reader
@@ -98,5 +95,4 @@ def _summarise(report: FilterReport, ranking: str) -> None:
     }
     if report.dropped:
         note(f"Dropped {', '.join(f'{n:,} {why}' for why, n in reasons.items() if n)}.")
-    if report.bad:
-        note(f"Skipped {counted(report.bad, 'bad record')}. The first: {report.first_bad}")
+    note_bad_records(report.bad, report.first_bad)

@@ -5,56 +5,53 @@ from typing import Any
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.index import load_index
-from onegin.cli.report import as_json, for_output, note
+from onegin.cli.report import as_json, for_output, note, print_sentences
 from onegin.query.language_model import LanguageModel, generated
 
 
-@click.command()
+@click.command(cls=Command)
 @options.with_model
 @click.argument("prompt", default="")
-@click.option("--count", type=int, default=1, metavar="N", help="How many sentences. [default: 1]")
-@click.option("--seed", type=int, metavar="N", help="The same seed gives the same text.")
+@options.sampling_options
 @click.option(
     "--temperature",
-    type=float,
     default=1.0,
-    show_default=True,
-    help="0 is greedy; higher is wilder.",
+    metavar="T",
+    help="0 always takes the likeliest token, and higher is wilder. [default: 1]",
 )
 @click.option("--top-k", type=int, metavar="K", help="Draw from the K likeliest tokens.")
-@click.option("--top-p", type=float, metavar="P", help="Draw from the likeliest that hold mass P.")
+@click.option(
+    "--top-p",
+    type=float,
+    metavar="P",
+    help="Draw from the likeliest tokens whose probabilities add up to P.",
+)
 @click.option("--min-tokens", type=int, default=0, metavar="N", help="The fewest tokens to add.")
+@options.number_option("--max-tokens", default=200, help="The most tokens to add.")
 @click.option(
-    "--max-tokens",
-    type=int,
-    default=200,
-    metavar="N",
-    show_default=True,
-    help="Stop after this many.",
+    "--index",
+    metavar="INDEX",
+    help="An index of the text not to copy. [default: MODEL, if it is an index]",
 )
-@click.option("--max-chars", type=int, metavar="N", help="The longest sentence to accept.")
-@click.option("--contains", metavar="TEXT", help="Words that each sentence must hold.")
-@click.option("--ends-with", metavar="TEXT", help="How each sentence must end.")
 @click.option(
-    "--index", metavar="INDEX", help="The text not to copy. [default: MODEL, if an index]"
+    "--max-copy", type=int, metavar="N", help="The most tokens in a row to copy from that text."
 )
-@click.option("--max-copy", type=int, metavar="N", help="The most tokens in a row to take from it.")
-@click.option("--allow-unk", is_flag=True, help="Let <unk> be drawn.")
+@click.option("--allow-unk", is_flag=True, help="Let the unknown token, <unk>, be drawn.")
 @options.json_option
 def generate(
     model: LanguageModel, prompt: str, count: int, index: str | None, json: bool, **chosen: Any
 ) -> None:
-    """Sample sentences that begin with PROMPT, one a line."""
+    """Sample sentences from MODEL, one a line. Each begins with PROMPT, if you give one."""
     original = None if index is None else load_index(index)
-    for text in generated(model, count, prompt, index=original, **chosen):
-        print(as_json({"text": text}) if json else for_output(text))
+    print_sentences(generated(model, count, prompt, index=original, **chosen), json)
 
 
-@click.command(short_help="List the likeliest next tokens.")
+@click.command(cls=Command)
 @options.with_model
 @click.argument("text", default="")
-@click.option("--top", type=int, default=10, metavar="N", show_default=True, help="How many.")
+@options.number_option("--top", default=10, help="How many to list.")
 @click.option("--prefix", default="", metavar="TEXT", help="A half-typed word to complete.")
 @click.option("--bos", is_flag=True, help="TEXT starts a sentence.")
 @click.option("--markers/--no-markers", default=True, help="List </s> and <unk>. [default: yes]")
@@ -71,18 +68,11 @@ def predict(model: LanguageModel, text: str, json: bool, **chosen: Any) -> None:
         note(f"No token that can come next begins with {chosen['prefix']!r}.")
 
 
-@click.command(short_help="List the likeliest ways to finish a sentence.")
+@click.command(cls=Command)
 @options.with_model
 @click.argument("text", default="")
-@click.option("--top", type=int, default=5, metavar="N", show_default=True, help="How many.")
-@click.option(
-    "--max-tokens",
-    type=int,
-    default=20,
-    metavar="N",
-    show_default=True,
-    help="The most tokens to add.",
-)
+@options.number_option("--top", default=5, help="How many to list.")
+@options.number_option("--max-tokens", default=20, help="The most tokens to add.")
 @options.json_option
 def complete(model: LanguageModel, text: str, json: bool, **chosen: Any) -> None:
     """List the likeliest sentences that begin with TEXT, with their log10 probabilities."""

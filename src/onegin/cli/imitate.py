@@ -7,35 +7,39 @@ from typing import Any
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.index import load_index
-from onegin.cli.report import as_json, for_output, note
+from onegin.cli.report import note, print_sentences
 from onegin.errors import OptionError
 from onegin.kinds.index.imitation import UnmetLimitsError
-from onegin.kinds.index.indexing import Index, index
-from onegin.text.numbering import names_kind, require_text
-from onegin.text.read.authors_text import authors_sentences, needs_characters
+from onegin.kinds.index.indexing import index
+from onegin.text.numbering import require_text
+from onegin.text.read.authors_text import authors_sentences, authors_tokenizer
 from onegin.text.read.corpus import Corpus
 from onegin.text.read.files import open_bytes
 from onegin.text.read.sniff import FileType, identify
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
-@click.command(short_help="Write new sentences in the manner of a text.")
+@click.command(cls=Command)
 @click.argument("files", nargs=-1)
-@click.option("--count", type=int, default=1, metavar="N", help="How many sentences. [default: 1]")
+@options.sampling_options
 @click.option("--prompt", default="", metavar="TEXT", help="How each sentence must begin.")
 @click.option(
     "--order",
     type=int,
     metavar="N",
-    help="Higher stays closer to the text. [default: 3, or 2 if that gives too little]",
+    help="Every N tokens in a row come from the text, so higher stays closer to it. "
+    "[default: 3, or 2 if that gives too little]",
 )
-@click.option("--seed", type=int, metavar="N", help="The same seed gives the same text.")
-@click.option("--contains", metavar="TEXT", help="Words that each sentence must hold.")
-@click.option("--ends-with", metavar="TEXT", help="How each sentence must end.")
-@click.option("--min-tokens", type=int, default=0, metavar="N", help="The fewest in a sentence.")
-@click.option("--max-chars", type=int, metavar="N", help="The longest sentence to accept.")
-@click.option("--original/--no-original", default=True, help="Refuse copies. [default: yes]")
+@click.option(
+    "--min-tokens", type=int, default=0, metavar="N", help="The fewest tokens in a sentence."
+)
+@click.option(
+    "--original/--no-original",
+    default=True,
+    help="Refuse sentences that copy the text. [default: yes]",
+)
 @options.with_tokenizer
 @options.with_reader
 @options.json_option
@@ -56,7 +60,10 @@ def imitate(
             raise OptionError(f"{files[0]} is already in tokens. To change them, give the text.")
         source = load_index(files[0])
     else:
-        source = _indexed(reader(*files), tokenizer)
+        corpus = reader(*files)
+        text = authors_sentences(corpus)
+        require_text(corpus, len(text))
+        source = index(text, tokenizer=authors_tokenizer(text, tokenizer))
     try:
         sentences = source.imitate(order=3 if order is None else order, **chosen)
     except UnmetLimitsError:
@@ -64,8 +71,7 @@ def imitate(
             raise
         sentences = source.imitate(order=2, **chosen)
         note("Order 3 gave too little, so this is order 2.")
-    for text in sentences:
-        print(as_json({"text": text}) if json else for_output(text))
+    print_sentences(sentences, json)
 
 
 def _is_stored(path: str) -> bool:
@@ -73,18 +79,3 @@ def _is_stored(path: str) -> bool:
         return False
     with open_bytes(path) as stream:
         return identify(stream.read(512)) is FileType.ONEGIN
-
-
-def _indexed(corpus: Corpus, tokenizer: Tokenizer | None) -> Index:
-    sentences = authors_sentences(corpus)
-    require_text(corpus, len(sentences))
-    if tokenizer is None or not names_kind(tokenizer):
-        given = tokenizer or Tokenizer()
-        kind = "chars" if needs_characters(sentences) else "whitespace"
-        tokenizer = Tokenizer(
-            kind,
-            lowercase=given.lowercase,
-            punctuation=given.punctuation,
-            normalize=given.normalize,
-        )
-    return index(sentences, tokenizer=tokenizer)

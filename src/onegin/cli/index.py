@@ -7,6 +7,7 @@ from collections.abc import Callable
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import as_json, counted, for_output, note
 from onegin.errors import InputError
 from onegin.kinds.index import indexing
@@ -17,7 +18,7 @@ from onegin.text.read.job_files import files_of
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("files", nargs=-1)
 @options.output_option
 @options.with_tokenizer
@@ -34,7 +35,7 @@ def index(
 ) -> None:
     """Index every phrase of FILES, folders or standard input.
 
-    The index is for `onegin find` and `onegin generate --index`, and is a model too.
+    The index is for find, overlap, imitate and `generate --index`, and is a model too.
     """
     started, corpus = time.monotonic(), reader(*files)
     options.check_report(output, json)
@@ -51,17 +52,18 @@ def index(
         print(as_json(facts))
 
 
-@click.command(short_help="Print the sentences that hold a phrase.")
+@click.command(cls=Command)
 @click.argument("path", metavar="INDEX")
 @click.argument("phrase")
-@click.option(
-    "--limit", type=int, default=10, metavar="N", show_default=True, help="The most to print."
-)
-@click.option("--all", "every", is_flag=True, help="Print every one.")
+@options.number_option("--limit", default=10, help="The most sentences to print.")
+@click.option("--all", "every", is_flag=True, help="Print every sentence, with no limit.")
 @click.option("--count", is_flag=True, help="Print only how often PHRASE occurs.")
 @options.json_option
 def find(path: str, phrase: str, limit: int, every: bool, count: bool, json: bool) -> None:
-    """Print the sentences that hold PHRASE, each after its file and line."""
+    """Print the sentences that hold PHRASE, each after its file and line.
+
+    Make INDEX from the text, with `onegin index`.
+    """
     opened = load_index(path)
     times = opened.count(phrase)
     found = [] if count else opened.find(phrase, None if every else limit)

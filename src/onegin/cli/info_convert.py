@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import as_json, note, print_fields
 from onegin.errors import OptionError
 from onegin.kinds.loading import load
@@ -19,7 +20,7 @@ from onegin.training.counts import store_of
 from onegin.training.inputs import holds_counts, load_counts
 
 
-@click.command(short_help="Describe a model or a file of counts.")
+@click.command(cls=Command)
 @click.argument("path", metavar="MODEL")
 @click.option("--verify", is_flag=True, help="Check the whole file's checksum and structure.")
 @options.json_option
@@ -74,7 +75,7 @@ def _plain(value: object, separator: str = ", ") -> str:
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
-@click.command()
+@click.command(cls=Command)
 @options.with_model
 @click.argument("out")
 @options.format_option
@@ -82,7 +83,7 @@ def _plain(value: object, separator: str = ", ") -> str:
     "--bits",
     type=click.IntRange(MIN_BITS, MAX_BITS),
     metavar="N",
-    help="Round the weights of a native file or a trie to this many bits. 8 is usual.",
+    help="Round the weights of an onegin or kenlm-trie file to this many bits. 8 is usual.",
 )
 @click.option("--vocab", metavar="FILE", help="Keep only these words, one a line, and renormalise.")
 @click.option("--order", type=int, metavar="N", help="Keep only the n-grams up to this length.")
@@ -99,7 +100,8 @@ def convert(
 ) -> None:
     """Write MODEL to OUT in another format, or with fewer words or a lower order.
 
-    A tokenizer given here is stored in a native OUT, for an ARPA file that needs one.
+    An ARPA or KenLM file stores no tokenizer. Give the one that it was trained with, and an OUT in
+    Onegin's own format keeps it.
     """
     if isinstance(model, Model):
         if vocab is not None or order is not None:

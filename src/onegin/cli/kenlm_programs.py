@@ -26,7 +26,7 @@ encoding_option = click.option(
 )
 
 
-@click.command("build_binary", short_help="Write a KenLM binary file, as build_binary does.")
+@click.command("build_binary")
 @click.argument("names", nargs=-1, metavar="[probing|trie] MODEL OUT")
 @click.option(
     "-u",
@@ -106,7 +106,7 @@ def _code_bits(prob_bits: int | None, backoff_bits: int | None) -> tuple[int, in
     return prob_bits, backoff_bits or prob_bits
 
 
-@click.command("filter_lm", short_help="Cut a model to a vocabulary, as KenLM's filter does.")
+@click.command("filter_lm")
 @click.argument("arguments", nargs=-1, metavar="single model:FILE|vocab:FILE OUT")
 def filter_lm(arguments: tuple[str, ...]) -> None:
     """Write the n-grams whose words are all in a vocabulary to OUT, as ARPA.
@@ -171,7 +171,7 @@ def _input_is_file() -> bool:
         return False
 
 
-@click.command("kenlm-launchers", short_help="Write stand-ins for KenLM's programs.")
+@click.command("kenlm-launchers")
 @click.argument("folder")
 def kenlm_launchers(folder: str) -> None:
     """Put programs named lmplz, build_binary, query and filter in FOLDER.

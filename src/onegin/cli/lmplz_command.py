@@ -1,15 +1,14 @@
 """`onegin lmplz`."""
 
 import re
-import sys
 from pathlib import Path
 
 import click
 
 from onegin.cli import options
+from onegin.cli.command import NumberList
 from onegin.cli.kenlm_programs import encoding_option
-from onegin.cli.options import END_KEY
-from onegin.cli.report import counted, note
+from onegin.cli.report import counted, note, note_if_typing
 from onegin.errors import OptionError, warn
 from onegin.estimate.cutoffs import checked_cutoffs
 from onegin.kenlm.byte_lines import byte_lines, training_lines, words_of
@@ -52,14 +51,6 @@ class _BoostSyntax(click.Command):
         return super().parse_args(ctx, spelled)
 
 
-def _counts(text: str) -> list[int]:
-    return [click.INT(part) for part in text.split()]
-
-
-def _numbers(text: str) -> list[float]:
-    return [click.FLOAT(part) for part in text.split()]
-
-
 def _refuse(ctx: click.Context, param: click.Parameter, value: object) -> None:
     if value:
         raise OptionError(
@@ -77,18 +68,29 @@ def _refuse(ctx: click.Context, param: click.Parameter, value: object) -> None:
     metavar="N",
     help="The longest n-gram.",
 )
-@click.option("--text", default="-", metavar="FILE", help="[default: standard input]")
-@click.option("--arpa", default="-", metavar="FILE", help="[default: standard output]")
+@click.option(
+    "--text",
+    default="-",
+    metavar="FILE",
+    help="The text, a sentence a line. [default: standard input]",
+)
+@click.option(
+    "--arpa",
+    default="-",
+    metavar="FILE",
+    help="Where to write the model. [default: standard output]",
+)
 @click.option(
     "--prune",
-    type=_counts,
+    type=NumberList(int, "counts, such as 0 0 1"),
     default="",
     metavar="COUNT...",
-    help="By order, drop n-grams seen this often or less, as in 0 0 1. The last repeats.",
+    help="Drop the n-grams seen this often or less: a count for each order, as in 0 0 1. "
+    "The last count serves for any higher orders.",
 )
 @click.option(
     "--discount_fallback",
-    type=_numbers,
+    type=NumberList(float, "discounts, such as 0.5 1 1.5"),
     is_flag=False,
     flag_value="0.5 1 1.5",
     metavar="[D...]",
@@ -112,16 +114,24 @@ def _refuse(ctx: click.Context, param: click.Parameter, value: object) -> None:
     metavar="N",
     help="Share that probability as if the vocabulary had at least N words.",
 )
-@click.option("--verbose_header", is_flag=True, help="Open the file with three comments.")
+@click.option(
+    "--verbose_header", is_flag=True, help="Begin the file with comments on how it was made."
+)
 @click.option(
     "-S",
     "--memory",
     type=memory_bytes,
     default="80%",
     metavar="SIZE",
-    help="Such as 80% or 8G. A bare number is KiB.",
+    help="The most memory to use, as in 8G. A bare number is KiB. [default: 80%]",
 )
-@click.option("-T", "--temp_prefix", type=temp_folder, metavar="DIR", help="For temporary files.")
+@click.option(
+    "-T",
+    "--temp_prefix",
+    type=temp_folder,
+    metavar="DIR",
+    help="Where to keep what does not fit in memory.",
+)
 @encoding_option
 @options.threads_option
 @click.option("--minimum_block", "--sort_block", type=memory_bytes, hidden=True, expose_value=False)
@@ -163,8 +173,8 @@ def lmplz(
         blocks = byte_lines(limit_vocab_file, encoding).blocks()
         listed = (word for block in blocks for word in words_of(block.text))
         words = tuple(budget.word_list(listed, "--limit_vocab_file"))
-    if text == "-" and sys.stdin is not None and sys.stdin.isatty():
-        note(f"Reading standard input. End it with {END_KEY}, or name a file with --text.")
+    if text == "-":
+        note_if_typing("name a file with --text")
     recipe = Recipe(
         order=order,
         method=method,

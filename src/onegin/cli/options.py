@@ -1,26 +1,51 @@
-"""Groups of options that several commands share. Each hands its command one ready object."""
+"""Options that several commands share. A `with_` group hands its command one ready object."""
 
 import functools
 import re
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from onegin.cli.report import note
+from onegin.cli.command import GroupedOption
+from onegin.cli.report import note, note_if_typing
 from onegin.errors import OptionError
 from onegin.kinds.loading import load
 from onegin.kinds.ngram.saving import FORMATS
-from onegin.system.output import is_standard_output
+from onegin.system.output import STANDARD_OUTPUT, is_standard_output
 from onegin.text.read.corpus import ERRORS, SPLITS, Corpus, read
 from onegin.text.tokenize.tokenizer import Adjustment, Tokenizer
 from onegin.text.tokenize.web_text import NORMALIZATIONS
 
-Command = Callable[..., None]
-END_KEY = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+Callback = Callable[..., None]
 
-json_option = click.option("--json", "json", is_flag=True, help="Print JSON.")
+
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Callback], Callback]:
+    """One decorator that does what these would do, written one above another."""
+
+    def decorate(command: Callback) -> Callback:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def number_option(*names: str, default: int, help: str) -> Callable[[Callback], Callback]:
+    return click.option(*names, default=default, metavar="N", help=f"{help} [default: {default}]")
+
+
+def records_option(help: str = "Where to write.") -> Callable[[Callback], Callback]:
+    """The output of a command that writes its input back with more fields."""
+    help += " [default: standard output]"
+    return click.option("-o", "--output", default=STANDARD_OUTPUT, metavar="FILE", help=help)
+
+
+_reading_option = functools.partial(click.option, cls=GroupedOption, heading="Reading the text")
+_token_option = functools.partial(click.option, cls=GroupedOption, heading="Tokens")
+_vocabulary_option = functools.partial(click.option, cls=GroupedOption, heading="The vocabulary")
+
+json_option = click.option("--json", "json", is_flag=True, help="Print the results as JSON.")
 prefix_option = click.option(
     "--prefix", default="", help="Put this before the names of the added fields."
 )
@@ -30,19 +55,55 @@ threads_option = click.option(
 format_option = click.option(
     "--format",
     type=click.Choice(FORMATS),
-    help="[default: arpa for .arpa or .lm, kenlm for .klm or .binary, or else onegin]",
+    help="The format to write. "
+    "[default: arpa for a name in .arpa or .lm, kenlm for .klm or .binary, or else onegin]",
 )
-spell_option = click.option(
+spell_option = _token_option(
     "--spell/--no-spell",
     default=None,
-    help="Give each unknown word its own probability. [default: as the model was stored]",
+    help="Score each unknown word by its spelling, not all alike. [default: as in the model]",
 )
-k_option = click.option("-k", "--k", type=float, help="What add-k adds to each count. [default: 1]")
+k_option = click.option(
+    "-k", "--k", type=float, metavar="K", help="What add-k adds to each count. [default: 1]"
+)
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on Dask: an address or a scheduler file."
 )
 output_option = click.option(
-    "-o", "--output", required=True, metavar="FILE", help="Where to write."
+    "-o", "--output", required=True, metavar="FILE", help="Where to write the result."
+)
+shards_option = records_option("Where to write. End a folder with /, for a file for each input.")
+order_option = click.option(
+    "-n",
+    "--order",
+    type=int,
+    metavar="N",
+    help="The length of the longest n-gram. [default: 3, or that of the counts given]",
+)
+counts_option = _reading_option(
+    "--counts", is_flag=True, help="FILES hold counts, not text. Needed only for a pipe."
+)
+marker_options = stacked(
+    click.option(
+        "--bos/--no-bos", default=True, help="Start each sentence with <s>. [default: yes]"
+    ),
+    click.option(
+        "--eos/--no-eos", default=True, help="End each sentence with </s>. [default: yes]"
+    ),
+)
+vocabulary_options = stacked(
+    _vocabulary_option("--min-count", default=1, metavar="N", help="Rarer words become <unk>."),
+    _vocabulary_option(
+        "--max-vocab", type=int, metavar="N", help="Keep only the N commonest words."
+    ),
+    _vocabulary_option("--vocab", metavar="FILE", help="A fixed vocabulary, one word a line."),
+)
+sampling_options = stacked(
+    number_option("--count", default=1, help="How many sentences to write."),
+    click.option("--seed", type=int, metavar="N", help="The same seed gives the same text."),
+    click.option("--contains", metavar="TEXT", help="Words that each sentence must hold."),
+    click.option("--ends-with", metavar="TEXT", help="How each sentence must end."),
+    click.option("--max-chars", type=int, metavar="N", help="The most characters in a sentence."),
 )
 
 
@@ -57,59 +118,57 @@ def _names_or_numbers(
 
 
 _READING = {
-    "encoding": click.option(
+    "encoding": _reading_option(
         "--encoding",
         default="utf-8",
         metavar="NAME",
-        show_default=True,
-        help="The text's encoding.",
+        help="The text's encoding, such as cp1252. [default: utf-8]",
     ),
-    "errors": click.option(
+    "errors": _reading_option(
         "--errors",
         type=click.Choice(ERRORS),
         default="strict",
         help="What to do with invalid bytes. [default: strict]",
     ),
-    "split": click.option(
+    "split": _reading_option(
         "--split",
         type=click.Choice(SPLITS),
-        help="A sentence a line, running prose, or one sequence for each record or file. "
+        help="What one sequence is: a line, a sentence of prose, or a whole record or file. "
         "[default: lines, or sentences for wrapped prose]",
     ),
-    "field": click.option(
+    "field": _reading_option(
         "--field",
         metavar="NAME",
         callback=name_or_number,
-        help="Where records hold their text: a key, a dotted path, a column, or its number.",
+        help="For JSON, CSV, xlsx and Parquet, where the text is: a key, a dotted path of keys, "
+        "a column's name, or its number.",
     ),
-    "by": click.option(
+    "by": _reading_option(
         "--by",
         multiple=True,
         metavar="NAME",
         callback=_names_or_numbers,
-        help="Rows that share a value in this column are one sequence. It may be repeated.",
+        help="Rows that share a value in this column are one sequence. May be repeated.",
     ),
-    "skip_bad": click.option(
+    "skip_bad": _reading_option(
         "--skip-bad", is_flag=True, help="Count bad records and go on, instead of stopping."
     ),
-    "keep_empty": click.option(
+    "keep_empty": _reading_option(
         "--keep-empty", is_flag=True, help="Count a blank line as a sentence."
     ),
 }
 _TOKENIZING = (
-    click.option(
+    _token_option(
         "--tokenizer",
         metavar="KIND",
         help="whitespace, ascii-whitespace, words, chars, or the path of a tokenizer.json "
-        "or a SentencePiece model. It replaces a model's own. [default: that one, or whitespace]",
+        "or a SentencePiece model. [default: the model's own, or else whitespace]",
     ),
-    click.option("--lowercase", is_flag=True, help="Lower-case the text."),
-    click.option(
-        "--punctuation/--no-punctuation",
-        default=True,
-        help="Keep punctuation (the default) or drop it.",
+    _token_option("--lowercase", is_flag=True, help="Lower-case the text."),
+    _token_option(
+        "--punctuation/--no-punctuation", default=True, help="Keep punctuation. [default: yes]"
     ),
-    click.option(
+    _token_option(
         "--normalize",
         type=click.Choice(NORMALIZATIONS),
         help="Normalise text by this pipeline's rule, and score a document as one sentence.",
@@ -117,46 +176,13 @@ _TOKENIZING = (
 )
 
 
-def spaced_numbers(patterns: Mapping[str, str]) -> type[click.Command]:
-    """A kind of command that takes `--option 0 1 1`, as lmplz does, as well as `--option 0,1,1`.
-
-    `patterns` has what a number looks like, for each such option.
-    """
-
-    class Spaced(click.Command):
-        def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-            joined: list[str] = []
-            for argument in args:
-                number = patterns.get(joined[-2]) if len(joined) > 1 else None
-                if number and re.fullmatch(f"{number},?", argument):
-                    joined[-1] += f",{argument}"
-                elif argument.partition("=")[0] in patterns:
-                    joined += argument.split("=", 1)
-                else:
-                    joined.append(argument)
-            return super().parse_args(ctx, joined)
-
-    return Spaced
-
-
 def check_report(output: str, prints: bool) -> None:
+    """`prints` says whether the command has a report for standard output."""
     if prints and is_standard_output(output):
         raise OptionError("the output and a report cannot share standard output. Give -o a file.")
 
 
-def decorated(command: Command, decorators: Any) -> Command:
-    for decorator in reversed(list(decorators)):
-        command = decorator(command)
-    return command
-
-
-def with_markers(command: Command) -> Command:
-    start = click.option("--bos/--no-bos", default=True, help="Start with <s>. [default: bos]")
-    end = click.option("--eos/--no-eos", default=True, help="Score </s> last. [default: eos]")
-    return start(end(command))
-
-
-def with_reader(command: Command) -> Command:
+def with_reader(command: Callback) -> Callback:
     """Gives `reader`, which is `read` with the user's options; no paths mean standard input."""
 
     @functools.wraps(command)
@@ -165,8 +191,8 @@ def with_reader(command: Command) -> Command:
         corpora: list[Corpus] = []
 
         def reader(*paths: str) -> Corpus:
-            if not paths and sys.stdin is not None and sys.stdin.isatty():
-                note(f"Reading standard input. End it with {END_KEY}, or name a file instead.")
+            if not paths:
+                note_if_typing("name a file instead")
             corpora.append(read(*paths or ["-"], **chosen))
             return corpora[-1]
 
@@ -178,10 +204,10 @@ def with_reader(command: Command) -> Command:
                 "To keep the lines, use --split lines."
             )
 
-    return decorated(wrapped, _READING.values())
+    return stacked(*_READING.values())(wrapped)
 
 
-def with_tokenizer(command: Command) -> Command:
+def with_tokenizer(command: Callback) -> Callback:
     """Gives `tokenizer`, or None if the user chose nothing."""
 
     @functools.wraps(command)
@@ -201,10 +227,10 @@ def with_tokenizer(command: Command) -> Command:
             chosen = Adjustment(lowercase=lowercase, punctuation=punctuation, normalize=normalize)
         command(tokenizer=chosen, **options)
 
-    return decorated(wrapped, _TOKENIZING)
+    return stacked(*_TOKENIZING)(wrapped)
 
 
-def with_model(command: Command) -> Command:
+def with_model(command: Callback) -> Callback:
     """Takes the argument MODEL, and gives `model`. Tokenizer options replace the model's own."""
 
     @functools.wraps(command)

@@ -7,28 +7,26 @@ from typing import Any
 import click
 
 from onegin.cli import options
-from onegin.cli.report import as_json, counted, note
+from onegin.cli.command import Command
+from onegin.cli.report import as_json, counted, note, note_bad_records
 from onegin.filtering.decontamination import write_overlaps
 from onegin.system.cluster import connect
-from onegin.system.output import STANDARD_OUTPUT, path_name
+from onegin.system.output import path_name
 from onegin.text.read.corpus import Corpus
 
 
-@click.command(short_help="Find the documents that quote a test set.")
+@click.command(cls=Command)
 @click.argument("index")
 @click.argument("files", nargs=-1)
-@click.option(
-    "-o",
-    "--output",
-    default=STANDARD_OUTPUT,
-    metavar="FILE",
-    help="Where to write. A folder ends in /. [default: standard output]",
+@options.shards_option
+@options.number_option(
+    "-n", "--n", default=13, help="The fewest tokens in a row that count as a quotation."
 )
 @click.option(
-    "-n", "--n", default=13, metavar="N", show_default=True, help="The fewest tokens in a run."
-)
-@click.option(
-    "--max-overlap", type=float, metavar="SHARE", help="Drop documents above this; 0 for any."
+    "--max-overlap",
+    type=float,
+    metavar="SHARE",
+    help="Drop documents in which quotations take a larger share. 0 drops all that quote.",
 )
 @options.prefix_option
 @options.with_reader
@@ -44,7 +42,9 @@ def overlap(
     json: bool,
     **settings: Any,
 ) -> None:
-    """Find what the documents of FILES or standard input share with INDEX.
+    """Find what the documents of FILES or standard input quote from INDEX.
+
+    Make INDEX from the test set, with `onegin index`.
 
     A document is a line of plain text or, with --field, a record of JSON, CSV, xlsx or Parquet.
     A file of wrapped prose is one document, as is any text file with --split documents.
@@ -60,7 +60,6 @@ def overlap(
         f"Found a run of {counted(settings['n'], 'token')} in {report.overlapping:,} of "
         f"{counted(report.documents, 'document')}. Kept {report.kept:,}."
     )
-    if report.bad:
-        note(f"Skipped {counted(report.bad, 'bad record')}. The first: {report.first_bad}")
+    note_bad_records(report.bad, report.first_bad)
     if json:
         print(as_json(dataclasses.asdict(report)))

@@ -38,10 +38,13 @@ class _Commands(click.Group):
             ctx.fail(f"there is no command {cmd_name!r}.{''.join(hints[:1])}")
         # Imports make no garbage. Searching them for it, now and at exit, is a tenth of start-up.
         gc.disable()
-        members = vars(importlib.import_module(f"onegin.cli.{COMMANDS[cmd_name].module}")).values()
+        module, summary = COMMANDS[cmd_name]
+        members = vars(importlib.import_module(f"onegin.cli.{module}")).values()
         gc.freeze()
         gc.enable()
-        return next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+        command = next(m for m in members if isinstance(m, click.Command) and m.name == cmd_name)
+        command.short_help = summary  # for completion in a shell
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))  # so that all of the groups line up

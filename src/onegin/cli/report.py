@@ -19,6 +19,18 @@ def note(message: str) -> None:
         silence(sys.stderr)
 
 
+def note_if_typing(way_out: str) -> None:
+    """A command that waits for the keyboard would otherwise seem to hang."""
+    if sys.stdin is not None and sys.stdin.isatty():
+        key = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+        note(f"Reading standard input. End it with {key}, or {way_out}.")
+
+
+def note_bad_records(count: int, first: str | None) -> None:
+    if count:
+        note(f"Skipped {counted(count, 'bad record')}. The first: {first}")
+
+
 def silence(stream: TextIO) -> None:
     """Give up a broken stream, or Python would try it again on its way out, and fail."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
@@ -47,6 +59,11 @@ def _finite(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _finite(item) for key, item in value.items()}
     return [_finite(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def print_sentences(sentences: Iterable[str], json: bool) -> None:
+    for text in sentences:
+        print(as_json({"text": text}) if json else for_output(text))
 
 
 def print_fields(fields: Iterable[tuple[str, object]]) -> None:

@@ -7,13 +7,14 @@ from collections.abc import Callable
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import as_json, print_fields
 from onegin.query.language_model import LanguageModel, engine_of
 from onegin.system.output import STANDARD_OUTPUT, check_output
 from onegin.text.read.corpus import Corpus, as_rows
 
 
-@click.command("eval")
+@click.command("eval", cls=Command)
 @options.with_model
 @click.argument("files", nargs=-1)
 @options.with_reader
@@ -52,10 +53,10 @@ def evaluate(
     )
 
 
-@click.command(short_help="Print the log10 probability of each line.")
+@click.command(cls=Command)
 @options.with_model
 @click.argument("files", nargs=-1)
-@options.with_markers
+@options.marker_options
 @options.with_reader
 @options.threads_option
 @options.json_option

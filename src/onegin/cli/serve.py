@@ -7,13 +7,14 @@ import webbrowser
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import note
 from onegin.errors import import_extra, warn
 from onegin.kinds.loading import load
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
-@click.command(short_help="Look inside models on a web page.")
+@click.command(cls=Command)
 @click.argument("models", nargs=-1, required=True, metavar="MODEL...")
 @click.option(
     "--host",
@@ -28,7 +29,7 @@ from onegin.text.tokenize.tokenizer import Tokenizer
     show_default=True,
     type=click.IntRange(0, 65535),
     metavar="N",
-    help="0 takes any free port.",
+    help="The port to listen on. 0 takes any that is free.",
 )
 @click.option(
     "--allow-host",

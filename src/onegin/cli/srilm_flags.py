@@ -1,16 +1,16 @@
 """SRILM's flags: words after one dash, some of them with an order's or a model's number."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
+from onegin.cli.options import Callback, stacked
 from onegin.errors import OptionError, real_number
 from onegin.estimate.smoothing.method import Smoothing
 from onegin.srilm.discounting import METHODS, OrderSettings, default_method
 from onegin.text.ids import MAX_ORDER, UNK
 
-F = TypeVar("F", bound=Callable[..., Any])
 Flags = Mapping[str, Any]  # by name, without the dash; None or False if it was not given
 
 # Unknown flags are collected, as Click would report only their first letter.
@@ -26,19 +26,12 @@ def _refuse(ctx: click.Context, _: click.Parameter, rest: tuple[str, ...]) -> No
         )
 
 
-def _all_of(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return decorate
-
-
-def _family(pattern: str, help: str, numbers: Sequence[object], **settings: Any) -> Any:
+def _family(
+    pattern: str, help: str, numbers: Sequence[object], **settings: Any
+) -> Callable[[Callback], Callback]:
     """A flag for each of the `numbers`. Only the first is shown."""
     names = [pattern.format(number) for number in numbers]
-    return _all_of(
+    return stacked(
         *(
             click.option(
                 f"-{name}", name.replace("-", "_"), help=help, hidden=name != names[0], **settings
@@ -48,7 +41,7 @@ def _family(pattern: str, help: str, numbers: Sequence[object], **settings: Any)
     )
 
 
-shared = _all_of(
+shared = stacked(
     click.argument("rest", nargs=-1, callback=_refuse, expose_value=False, metavar=""),
     click.option(
         "-order",
@@ -66,7 +59,7 @@ shared = _all_of(
 )
 
 _EACH = ["", *_NUMBERED]
-smoothing = _all_of(
+smoothing = stacked(
     _family("kndiscount{}", "Modified Kneser-Ney.", _EACH, is_flag=True),
     _family("ukndiscount{}", "Kneser-Ney with one discount.", _EACH, is_flag=True),
     _family("wbdiscount{}", "Witten-Bell.", _EACH, is_flag=True),
@@ -82,7 +75,7 @@ smoothing = _all_of(
     ),
 )
 
-further_models = _all_of(
+further_models = stacked(
     _family("mix-lm{}", "A third model, and so on up to -mix-lm9.", _NUMBERED[1:], metavar="FILE"),
     _family("mix-lambda{}", "Its weight.", _NUMBERED[1:], type=float),
 )

@@ -21,7 +21,7 @@ from onegin.system.threads import thread_count
 PROGRAMS = ("ngram-count", "ngram", "compute-best-mix")
 
 
-@click.group(invoke_without_command=True, short_help="Run SRILM's programs.")
+@click.group(invoke_without_command=True)
 @click.pass_context
 def srilm(context: click.Context) -> None:
     """Stand-ins for SRILM's programs, with its flags, defaults and reports."""

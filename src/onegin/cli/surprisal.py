@@ -5,26 +5,21 @@ from collections.abc import Callable
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import counted, note
 from onegin.errors import OptionError
 from onegin.query.language_model import LanguageModel
 from onegin.stimuli.annotating import write_surprisal
-from onegin.system.output import STANDARD_OUTPUT, is_standard_output
+from onegin.system.output import is_standard_output
 from onegin.text.read.corpus import Corpus
 
 
-@click.command(short_help="Add each word's surprisal to a table of stimuli.")
+@click.command(cls=Command)
 @options.with_model
 @click.argument("table")
-@click.option(
-    "-o",
-    "--output",
-    default=STANDARD_OUTPUT,
-    metavar="FILE",
-    help="Where to write. [default: standard output]",
-)
-@click.option("--prefix", default="", help="Put this before the names of the added columns.")
-@click.option("--bos/--no-bos", default=True, help="Start each passage with <s>. [default: bos]")
+@options.records_option()
+@options.prefix_option
+@click.option("--bos/--no-bos", default=True, help="Start each passage with <s>. [default: yes]")
 @options.with_reader
 def surprisal(
     model: LanguageModel,

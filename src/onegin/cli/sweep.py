@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from onegin.cli import options
-from onegin.cli.count import counts_option, inputs_of
+from onegin.cli.command import Command, NumberList
+from onegin.cli.count import inputs_of
 from onegin.cli.report import as_json
-from onegin.cli.train import vocabulary_options
 from onegin.errors import OptionError
 from onegin.estimate.smoothing.catalogue import METHODS
 from onegin.explore.sweep_chart import chart
@@ -21,20 +21,16 @@ from onegin.text.read.job_files import files_of
 from onegin.training import sweeping
 
 
-def _orders(text: str) -> list[int]:
-    orders: list[int] = []
-    for part in text.replace(",", " ").split() or [""]:
-        match = re.fullmatch(r"(\d{1,3})(?:-(\d{1,3}))?", part)
-        if not (span := match and range(int(match[1]), int(match[2] or match[1]) + 1)):
-            raise click.BadParameter(f"{text!r} is not a list of orders, such as 1-5 or 2,3,5")
-        orders += span
-    return orders
+def _span(text: str) -> range:
+    """The orders that "3" or "1-5" stands for."""
+    match = re.fullmatch(r"(\d{1,3})(?:-(\d{1,3}))?", text)
+    span = match and range(int(match[1]), int(match[2] or match[1]) + 1)
+    if not span:
+        raise ValueError(text)
+    return span
 
 
-@click.command(
-    cls=options.spaced_numbers({"--orders": r"\d+(-\d+)?"}),
-    short_help="Compare orders and smoothing methods.",
-)
+@click.command(cls=Command)
 @click.argument("files", nargs=-1)
 @click.option(
     "--test",
@@ -44,7 +40,11 @@ def _orders(text: str) -> list[int]:
     help="Held-out text to measure on. May be repeated.",
 )
 @click.option(
-    "--orders", type=_orders, metavar="LIST", help="As in 2,3,5. [default: 1-5, or the counts']"
+    "--orders",
+    "spans",
+    type=NumberList(_span, "orders, such as 1-5 or 2,3,5", r"\d+(-\d+)?"),
+    metavar="LIST",
+    help="The orders to try, as in 2,3,5. [default: 1-5, or up to that of the counts given]",
 )
 @click.option(
     "--smoothing",
@@ -55,10 +55,13 @@ def _orders(text: str) -> list[int]:
 @click.option("--plot", metavar="FILE", help="Draw a chart too, as .png, .svg or .pdf.")
 @options.k_option
 @click.option(
-    "--tune", multiple=True, metavar="FILE", help="Other held-out text, for jelinek-mercer."
+    "--tune",
+    multiple=True,
+    metavar="FILE",
+    help="Other held-out text, for the weights of jelinek-mercer.",
 )
-@vocabulary_options
-@counts_option
+@options.vocabulary_options
+@options.counts_option
 @options.with_tokenizer
 @options.with_reader
 @options.threads_option
@@ -67,6 +70,7 @@ def sweep(
     *,
     files: tuple[str, ...],
     test: tuple[str, ...],
+    spans: list[range] | None,
     smoothing: tuple[str, ...],
     plot: str | None,
     tune: tuple[str, ...],
@@ -75,7 +79,10 @@ def sweep(
     json: bool,
     **settings: Any,
 ) -> None:
-    """Compare orders and smoothing methods on one count of FILES, which are text or counts."""
+    """Train on FILES with each order and smoothing method, and compare the perplexities.
+
+    FILES are text or counts. They are counted only once.
+    """
     inputs = [*(files or ["-"]), *test, *tune]
     if inputs.count("-") > 1:
         raise OptionError("standard input can be read only once. Name a file for the other text.")
@@ -87,6 +94,7 @@ def sweep(
     rows = sweeping.sweep(
         inputs_of(corpus, counts),
         tested,
+        orders=None if spans is None else [order for span in spans for order in span],
         smoothing=" ".join(smoothing).replace(",", " ").split() or sweeping.DEFAULT_METHODS,
         tune=held_out,
         **settings,

@@ -9,7 +9,8 @@ from typing import Any
 import click
 
 from onegin.cli import options
-from onegin.cli.count import counts_option, inputs_of, order_option
+from onegin.cli.command import Command, NumberList
+from onegin.cli.count import inputs_of
 from onegin.cli.report import as_json, counted, note
 from onegin.errors import OptionError
 from onegin.estimate.smoothing.catalogue import ALL_METHODS, DEFAULT
@@ -19,20 +20,8 @@ from onegin.text.read.corpus import Corpus
 from onegin.training import trainer
 
 
-def _cutoffs(text: str) -> list[int]:
-    try:
-        return [int(part) for part in text.replace(",", " ").split()]
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a list of counts, such as 0,1,1") from None
-
-
-def _lambdas(text: str) -> list[float]:
-    try:
-        return [float(Fraction(part)) for part in text.replace(",", " ").split()]
-    except (ValueError, ArithmeticError):
-        raise click.BadParameter(
-            f"{text!r} is not a list of weights, such as 0.1,0.3,0.6"
-        ) from None
+def _weight(text: str) -> float:
+    return float(Fraction(text))  # Textbooks give weights such as 1/3.
 
 
 def _weight_column(corpus: Corpus, field: str | int) -> Corpus:
@@ -46,24 +35,10 @@ def _weight_column(corpus: Corpus, field: str | int) -> Corpus:
     return replace(corpus, field=field)
 
 
-def vocabulary_options(command: options.Command) -> options.Command:
-    decorators = [
-        click.option(
-            "--min-count", type=int, default=1, metavar="N", help="Rarer words become <unk>."
-        ),
-        click.option("--max-vocab", type=int, metavar="N", help="Keep only this many words."),
-        click.option("--vocab", metavar="FILE", help="A fixed vocabulary, one word a line."),
-    ]
-    return options.decorated(command, decorators)
-
-
-@click.command(
-    cls=options.spaced_numbers({"--prune": r"\d+", "--lambdas": r"(\d*[./])?\d+"}),
-    short_help="Train a model on text or counts.",
-)
+@click.command(cls=Command)
 @click.argument("files", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="Where to write the model.")
-@order_option
+@options.order_option
 @click.option(
     "--smoothing",
     default=DEFAULT,
@@ -79,22 +54,23 @@ def vocabulary_options(command: options.Command) -> options.Command:
 )
 @click.option(
     "--lambdas",
-    type=_lambdas,
+    type=NumberList(_weight, "weights, such as 0.1,0.3,0.6", r"(\d*[./])?\d+"),
     metavar="WEIGHTS",
     help="For jelinek-mercer, a weight for each order, lowest first, as in 0.1,0.3,0.6.",
 )
 @click.option(
     "--interpolate/--no-interpolate",
     default=None,
-    help="The interpolated or the backoff form of the method.",
+    help="Use the method's interpolated form, or its backoff form. [default: its usual one]",
 )
 @click.option("--tune", metavar="FILE", help="Held-out text, for the weights of jelinek-mercer.")
 @click.option(
     "--prune",
-    type=_cutoffs,
+    type=NumberList(int, "counts, such as 0,1,1", r"\d+"),
     default="",
     metavar="COUNTS",
-    help="By order, drop n-grams seen this often or less, as in 0,1,1. The last repeats.",
+    help="Drop the n-grams seen this often or less: a count for each order, as in 0,1,1. "
+    "The last count serves for any higher orders.",
 )
 @click.option(
     "--weight-field",
@@ -102,23 +78,28 @@ def vocabulary_options(command: options.Command) -> options.Command:
     callback=options.name_or_number,
     help="The column or key that says how many times each record counts.",
 )
-@vocabulary_options
-@click.option("--bos/--no-bos", default=True, help="Start each sentence with <s>. [default: bos]")
-@click.option("--eos/--no-eos", default=True, help="End each sentence with </s>. [default: eos]")
+@options.vocabulary_options
+@options.marker_options
 @click.option(
-    "--unk/--no-unk", default=True, help="Keep some probability for unknown words. [default: unk]"
+    "--unk/--no-unk", default=True, help="Keep some probability for unknown words. [default: yes]"
 )
 @click.option(
     "--spell/--no-spell",
     default=True,
-    help="Give each unknown word its own probability. [default: spell]",
+    help="Score each unknown word by its spelling, not all alike. [default: yes]",
 )
-@counts_option
+@options.counts_option
 @options.with_tokenizer
 @options.with_reader
 @options.format_option
-@click.option("--memory", metavar="SIZE", help="The most to use, as in 2G. [default: what is free]")
-@click.option("--temp-dir", metavar="FOLDER", help="Where to spill. [default: MODEL's folder]")
+@click.option(
+    "--memory", metavar="SIZE", help="The most memory to use, as in 2G. [default: what is free]"
+)
+@click.option(
+    "--temp-dir",
+    metavar="FOLDER",
+    help="Where to keep what does not fit in memory. [default: MODEL's folder]",
+)
 @options.scheduler_option
 @options.threads_option
 @options.json_option

@@ -6,13 +6,14 @@ import sys
 import click
 
 from onegin.cli import options
+from onegin.cli.command import Command
 from onegin.cli.report import as_json, for_output
 from onegin.query.language_model import LanguageModel, engine_of
 from onegin.system.charts import chart_format, save_chart
 from onegin.system.spreadsheet import as_cell
 
 
-@click.command(short_help="Print or plot the transition matrix.")
+@click.command(cls=Command)
 @options.with_model
 @click.argument("tokens", nargs=-1)
 @click.option("--context", default="", metavar="TEXT", help="What comes before each row's token.")
@@ -23,7 +24,7 @@ def transitions(
 ) -> None:
     """Print the probability of each column's token after each row's, separated by tabs.
 
-    The default TOKENS are the whole vocabulary.
+    TOKENS are the rows and the columns. By default they are the whole vocabulary.
     """
     if plot is not None:
         chart_format(plot, engine_of(model).inputs())

@@ -5,6 +5,7 @@ import re
 
 from onegin.text.read.corpus import Corpus
 from onegin.text.read.prose import UNSPACED, SentenceSplitter
+from onegin.text.tokenize.tokenizer import Adjustment, Tokenizer
 
 # A line of verse or a message is seldom this long. Bytes count a Chinese character as three.
 _PARAGRAPH_BYTES = 200
@@ -33,7 +34,18 @@ def authors_sentences(corpus: Corpus) -> list[str]:
     return sentences
 
 
-def needs_characters(sentences: list[str]) -> bool:
+def authors_tokenizer(sentences: list[str], chosen: Tokenizer | None = None) -> Tokenizer:
+    """The one that was `chosen`. If that names no kind, the kind is the one that suits the text."""
+    if chosen is not None and not isinstance(chosen, Adjustment):
+        return chosen
+    given = chosen or Tokenizer()
+    kind = "chars" if _needs_characters(sentences) else "whitespace"
+    return Tokenizer(
+        kind, lowercase=given.lowercase, punctuation=given.punctuation, normalize=given.normalize
+    )
+
+
+def _needs_characters(sentences: list[str]) -> bool:
     """Whether spaces part too little: in a list of names, or a script such as Chinese."""
     sample = sentences[:: len(sentences) // _SAMPLE + 1]
     text = "".join(sample)
