@@ -95,7 +95,7 @@ def test_text_as_it_is_saved(ours, arpa, content, flags):
         ("lmplz -o 2 --intermediate x", TINY, 2, "--intermediate is not supported"),
         ("lmplz -o 2 --prune 1 0", TINY, 2, "fall as the order rises"),
         ("lmplz -o 2 --prune 0 -1", TINY, 2, "not -1"),
-        ("lmplz -o 2 --prune 0 x", TINY, 2, "'x' is not a valid integer"),
+        ("lmplz -o 2 --prune 0 x", TINY, 2, "'0 x' is not a list of counts"),
         ("lmplz -o 2 --discount_fallback 2", TINY, 2, "from 0 to 1, not 2"),
         ("lmplz -o 2 --discount_fallback 1 1 1 1", TINY, 2, "three discounts at most"),
         ("lmplz -o 2 --vocab_pad 9 --interpolate_unigrams 0", TINY, 2, "--vocab_pad needs"),
