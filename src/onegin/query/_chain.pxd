@@ -37,7 +37,6 @@ cdef struct Continuations:
 
 
 cdef class ChainScorer(Scorer):
-    cdef int order
     cdef uint64_t sizes[MAX_ORDER]  # the number of n-grams of each order
     # Made when first needed:
     cdef Continuations listed_unigrams, ranked_unigrams

@@ -42,7 +42,7 @@ cdef inline bint any_reaches(const float* prob, double least) noexcept nogil:
 
 
 cdef class ChainScorer(Scorer):
-    """A subclass sets `order` and `sizes`, and overrides the three methods that are empty here."""
+    """A subclass also sets `sizes`, and overrides the three methods that are empty here."""
 
     cdef void extend(self, Chain* chains, const uint32_t* added, int count) noexcept nogil:
         pass

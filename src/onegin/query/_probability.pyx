@@ -5,6 +5,7 @@ from libc.math cimport INFINITY, pow
 from libc.stdint cimport uint8_t, uint32_t
 
 from onegin.query._scoring cimport MAX_CONTEXT, Scorer
+from onegin.query._utf8 cimport utf8_or_null
 from onegin.text._lexicon cimport BOS, EOS, OOV, START, Lookup
 from onegin.text._scan cimport Token, set_token
 from onegin.text._speller cimport Speller
@@ -19,13 +20,9 @@ cdef enum:
 
 cdef bint read_token(text, Token* token) except -1:
     """Whether this is a valid str. If so, `token` points into it."""
-    cdef const char* utf8
     cdef Py_ssize_t size
-    if type(text) is not str:
-        return False
-    try:
-        utf8 = PyUnicode_AsUTF8AndSize(text, &size)
-    except UnicodeEncodeError:
+    cdef const char* utf8 = utf8_or_null(text, &size)
+    if utf8 == NULL:
         return False
     set_token(token, <const uint8_t*>utf8, size)
     return True

@@ -12,6 +12,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
+from onegin.query._alias cimport Cell, balance, uniform, word_at
 from onegin.query._chain cimport (
     LANES, MAX_ORDER, Chain, ChainScorer, Continuations, Range, Suffix, shadowed, weigh
 )
@@ -26,14 +27,6 @@ cdef enum:
     SLOT_BITS = 19
     ROOM = 1 << 23  # the most cells kept, beyond those that one draw can need
     BATCH_TOKENS = 1 << 18  # no further sentence is begun after this many
-
-
-# An alias table (Walker, 1977) draws from a fixed distribution with one cache miss: pick a cell
-# uniformly, and then one of its two words.
-cdef struct Cell:
-    double share  # of this cell that goes to `word`
-    uint32_t word
-    uint32_t alias
 
 
 cdef struct AliasTable:  # of one context's continuations, by their tempered probabilities
@@ -59,32 +52,6 @@ cdef struct Split:  # tempered mass that outranks a word, and the rest, in multi
 
 cdef inline bint outranks(double score, uint32_t word, const Split* split) noexcept nogil:
     return score > split.score or (score == split.score and word < split.word)
-
-
-cdef inline double uniform(uint64_t* state) noexcept nogil:
-    """SplitMix64, as a number strictly between 0 and 1."""
-    state[0] += 0x9E3779B97F4A7C15ULL
-    cdef uint64_t bits = (state[0] ^ (state[0] >> 30)) * 0xBF58476D1CE4E5B9ULL
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
-    return (((bits ^ (bits >> 31)) >> 12) + 0.5) / 4503599627370496.0
-
-
-cdef void balance(Cell* cells, uint64_t size) noexcept nogil:
-    """Given shares that average 1, fill each cell that is short from one that is over.
-
-    This is Vose's construction (1991), with two cursors in place of his two lists.
-    """
-    cdef uint64_t i, under, over = 0
-    for i in range(size):
-        under = i
-        while under <= i and cells[under].share < 1:
-            while over < size and cells[over].share < 1:
-                over += 1
-            if over == size:
-                return
-            cells[under].alias = cells[over].word
-            cells[over].share -= 1 - cells[under].share
-            under = over
 
 
 cdef inline void copy_chain(Chain* chain, const Chain* source) noexcept nogil:
@@ -226,7 +193,6 @@ cdef class ChainSampler:
         cdef int lengths[MAX_ORDER]
         cdef double masses[MAX_ORDER]  # first log10 of its likeliest word's, then running totals
         cdef double peak = -INFINITY, total = 0, place, target
-        cdef const Cell* cell
         cdef uint32_t word
         cdef int _attempt
         if self.used > self.room:
@@ -251,8 +217,7 @@ cdef class ChainSampler:
                     i += 1
             k = lengths[i]
             place *= chain.suffixes[k].words.size  # stays below the size, even when rounded
-            cell = tables[i].cells + <int64_t>place
-            word = cell.word if place - <int64_t>place < cell.share else cell.alias
+            word = word_at(tables[i].cells, place)
             if self.accepts(chain, k, word, may_end):
                 return word
         return self.draw_by_scan(chain, may_end, state)

@@ -20,8 +20,19 @@ cdef struct Step:
 
 
 cdef class Scorer:
+    # A model that looks back a fixed distance sets these two, and overrides `score_window`.
+    # Any other overrides `score`.
+    cdef int order
+    cdef int window  # the most tokens that `score_window` takes, which is more than `order`
+
+    # As Backend.score_ids.
     cdef void score(
         self, const uint32_t* ids, Py_ssize_t size, double* scores, uint8_t* matched
+    ) noexcept nogil
+
+    # Score `ids[skip:size]`. The first `skip` ids are only context.
+    cdef void score_window(
+        self, const uint32_t* ids, int size, int skip, double* scores, uint8_t* matched
     ) noexcept nogil
 
     # Score one token after `state[:length]`, and write the state that follows to `out`.

@@ -1,9 +1,9 @@
 """What compiled backends share: scoring a block of ids, and one sentence straight from its text."""
 
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 from libc.string cimport memchr
 
+from onegin.query._utf8 cimport utf8_or_null
 from onegin.text._lexicon cimport (
     BOS, OOV, START, UNK, Framing, Lookup, Spelled, end_sentence, framing_for
 )
@@ -25,7 +25,21 @@ cdef class Scorer:
     cdef void score(
         self, const uint32_t* ids, Py_ssize_t size, double* scores, uint8_t* matched
     ) noexcept nogil:
-        """As Backend.score_ids. Each kind of compiled model overrides this."""
+        """A window at a time. Each begins with the end of the one before, as its context."""
+        cdef Py_ssize_t start, end, done = 0
+        while done < size:
+            start = max(done - (self.order - 1), 0)
+            end = min(start + self.window, size)
+            self.score_window(
+                ids + start, <int>(end - start), <int>(done - start),
+                scores + start, matched + start,
+            )
+            done = end
+
+    cdef void score_window(
+        self, const uint32_t* ids, int size, int skip, double* scores, uint8_t* matched
+    ) noexcept nogil:
+        pass
 
     cdef Step step(
         self, const Link* state, int length, uint32_t word, Link* out, int room
@@ -80,15 +94,9 @@ cdef class SentenceScorer:
         cdef uint32_t ids[SHORT_IDS]
         cdef double scores[SHORT_IDS]
         cdef uint8_t matched[SHORT_IDS]
-        cdef const char* text
         cdef Py_ssize_t size
-        if type(sentence) is not str:
-            return None
-        try:
-            text = PyUnicode_AsUTF8AndSize(sentence, &size)
-        except UnicodeEncodeError:
-            return None
-        if <uint8_t>text[0] == 0xEF:  # perhaps a byte order mark
+        cdef const char* text = utf8_or_null(sentence, &size)
+        if text == NULL or <uint8_t>text[0] == 0xEF:  # 0xEF may begin a byte order mark.
             return None
         if memchr(text, c"<", size):
             respelled = self.respell(text[:size])
@@ -96,7 +104,7 @@ cdef class SentenceScorer:
         if self.normalise is not None:
             normalised = self.normalise(text[:size].removesuffix(b"\n") + b"\n")
             text, size = <bytes>normalised, len(normalised)
-        if memchr(text, 10, max(size - 1, 0)):
+        if memchr(text, c"\n", max(size - 1, 0)):
             return None
         if size <= SHORT_TEXT:
             return self.total(text, size, bos, eos, ids, scores, matched)
@@ -115,7 +123,7 @@ cdef class SentenceScorer:
         cdef Framing framing = framing_for(bos, eos, True)
         cdef Spelled spelled = Spelled(0, NULL, 0)
         count = self.lookup.write_ids(self.scanner, &cursor, &framing, ids, self.speller, &spelled)
-        if not size or text[size - 1] != 10:
+        if not size or text[size - 1] != c"\n":
             count += end_sentence(&framing, ids + count)
         self.scorer.score(ids, count, scores, matched)
         for i in range(count):

@@ -2,9 +2,9 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
-from onegin.system._intrinsics cimport prefetch
 from onegin.query._chain cimport LANES, MAX_ORDER, Chain, ChainScorer, Continuations, Range, Suffix
 from onegin.query._scoring cimport Link, Step
+from onegin.system._intrinsics cimport prefetch
 from onegin.table._lockstep cimport (
     BLOCK, Search, begin_search, has_found, narrow, narrow_one, node_of
 )
@@ -126,37 +126,6 @@ cdef inline void match_next_order(
         w.penalty[place] = 0
 
 
-cdef void score_window(
-    Trie trie, const uint32_t* ids, int size, int skip, double* scores, uint8_t* matched
-) noexcept nogil:
-    """Score `ids[skip:size]`, one order at a time. The first `skip` ids are only context."""
-    cdef Window w
-    cdef const Level* levels = trie.levels
-    cdef int i, length
-    w.count = w.pending_count = 0
-    for i in range(size):
-        # Ids differ and rise within a context, so a word lies no further in than its id.
-        w.word[i] = w.rank[i] = ids[i] if ids[i] < levels.size else UNK
-        w.length[i] = (ids[i] != BOS) & (ids[i] != START)
-        w.prob[i], w.penalty[i] = levels.prob + w.word[i], 0
-        w.place[w.count], w.node[w.count] = i, w.word[i]
-        w.count += ids[i] != START
-    w.length[size] = 0
-
-    for length in range(1, trie.order):
-        if w.pending_count >= 3 * BLOCK:
-            add_backoffs(&w)
-        match_next_order(&w, levels + length - 1, length, trie.has_suffixes)
-        if not w.count:
-            break
-    for i in range(skip, size):
-        prefetch(w.prob[i])
-    add_backoffs(&w)
-    for i in range(skip, size):
-        scores[i] = w.penalty[i] + w.prob[i][0] if w.length[i] else 0
-        matched[i] = w.length[i]
-
-
 cdef class Trie(ChainScorer):
     """A table's arrays, bound once. It never changes, so threads can share it."""
 
@@ -164,7 +133,7 @@ cdef class Trie(ChainScorer):
         cdef Level* bound
         self.has_suffixes = has_suffixes
         self.arrays = [(level.word, level.prob, level.backoff, level.children) for level in levels]
-        self.order = len(levels)
+        self.order, self.window = len(levels), BLOCK
         if not 1 <= self.order <= MAX_ORDER:
             raise ValueError(f"a table cannot have {self.order} orders")
         for k, level in enumerate(levels):
@@ -176,17 +145,35 @@ cdef class Trie(ChainScorer):
             bound.offset_size = level.children.itemsize
             bound.size = self.sizes[<int>k] = len(level.word)
 
-    cdef void score(
-        self, const uint32_t* ids, Py_ssize_t size, double* scores, uint8_t* matched
+    cdef void score_window(
+        self, const uint32_t* ids, int size, int skip, double* scores, uint8_t* matched
     ) noexcept nogil:
-        cdef Py_ssize_t start, count, done = 0
-        while done < size:
-            start = max(done - (self.order - 1), 0)
-            count = min(size - start, <Py_ssize_t>BLOCK)
-            score_window(
-                self, ids + start, <int>count, <int>(done - start), scores + start, matched + start
-            )
-            done = start + count
+        """One order at a time."""
+        cdef Window w
+        cdef const Level* levels = self.levels
+        cdef int i, length
+        w.count = w.pending_count = 0
+        for i in range(size):
+            # Ids differ and rise within a context, so a word lies no further in than its id.
+            w.word[i] = w.rank[i] = ids[i] if ids[i] < levels.size else UNK
+            w.length[i] = (ids[i] != BOS) & (ids[i] != START)
+            w.prob[i], w.penalty[i] = levels.prob + w.word[i], 0
+            w.place[w.count], w.node[w.count] = i, w.word[i]
+            w.count += ids[i] != START
+        w.length[size] = 0
+
+        for length in range(1, self.order):
+            if w.pending_count >= 3 * BLOCK:
+                add_backoffs(&w)
+            match_next_order(&w, levels + length - 1, length, self.has_suffixes)
+            if not w.count:
+                break
+        for i in range(skip, size):
+            prefetch(w.prob[i])
+        add_backoffs(&w)
+        for i in range(skip, size):
+            scores[i] = w.penalty[i] + w.prob[i][0] if w.length[i] else 0
+            matched[i] = w.length[i]
 
     cdef Step step(
         self, const Link* state, int length, uint32_t word, Link* out, int room

@@ -1,11 +1,11 @@
 """Finding phrases in a suffix array (Manber and Myers 1993). docs/formats.md has the arrays."""
 
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memchr
 
 from onegin.system._intrinsics cimport prefetch
 from onegin.kinds.index._packed cimport Packed, number, place
+from onegin.query._utf8 cimport utf8_or_null
 from onegin.text._lexicon cimport EOS, Lookup, address
 from onegin.text._scan cimport Cursor, Scanner, Token, cursor_over
 
@@ -165,13 +165,9 @@ cdef class PhraseCounter:
         """None for what needs the general path: markers, line ends, and not a short str."""
         cdef Token tokens[SHORT_PHRASE]
         cdef uint32_t ids[SHORT_PHRASE]
-        cdef const char* text
         cdef Py_ssize_t size
-        if type(phrase) is not str:
-            return None
-        try:
-            text = PyUnicode_AsUTF8AndSize(phrase, &size)
-        except UnicodeEncodeError:
+        cdef const char* text = utf8_or_null(phrase, &size)
+        if text == NULL:
             return None
         # 0xEF may begin a byte order mark.
         if <uint8_t>text[0] == 0xEF or memchr(text, c"\n", size) or memchr(text, c"<", size):

@@ -110,35 +110,21 @@ cdef class BucketScorer(Scorer):
     cdef const Unigram* unigrams
     cdef uint32_t vocab_size
     cdef Order orders[MAX_ORDER]  # by the length of the context, from 1
-    cdef int order
     cdef bint has_suffixes
     cdef object arrays
 
     def __init__(self, unigrams, levels, bint has_suffixes):
         self.arrays = unigrams, levels
         self.unigrams, self.vocab_size = <const Unigram*>address(unigrams), len(unigrams) // 2
-        self.order, self.has_suffixes = len(levels) + 1, has_suffixes
+        self.order, self.window, self.has_suffixes = len(levels) + 1, WINDOW, has_suffixes
         if self.order > MAX_ORDER:
             raise ValueError(f"a model cannot have {self.order} orders")
         for length, level in enumerate(levels, 1):
             self.orders[<int>length] = bound(level)
 
-    cdef void score(
-        self, const uint32_t* ids, Py_ssize_t size, double* scores, uint8_t* matched
-    ) noexcept nogil:
-        cdef Py_ssize_t start, count, done = 0
-        while done < size:
-            start = max(done - (self.order - 1), 0)
-            count = min(size - start, <Py_ssize_t>WINDOW)
-            self.score_window(
-                ids + start, <int>count, <int>(done - start), scores + start, matched + start
-            )
-            done = start + count
-
     cdef void score_window(
         self, const uint32_t* ids, int size, int skip, double* scores, uint8_t* matched
     ) noexcept nogil:
-        """Score `ids[skip:size]`. The first `skip` ids are only context."""
         cdef Window window
         cdef double penalty[WINDOW + 2]  # the backoffs paid on the way down to each n-gram
         cdef uint32_t places[WINDOW + 1]

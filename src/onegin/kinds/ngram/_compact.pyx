@@ -1,86 +1,22 @@
-"""Packing n-grams into blocks of bits, and finding and scoring them where they lie.
-
-A block holds 32 records, end to end. Each of a record's four fields is as wide as its largest
-value in that block, so one look at the block's head finds any of them.
-"""
+"""Finding and scoring n-grams in the compact layout of `_records.pxd`, and packing them."""
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from onegin.system._intrinsics cimport load64, prefetch
+from onegin.kinds.ngram._records cimport (
+    BLOCK, FIELDS, HEAD_BITS, KEY, WIDTH_BITS, Level, backoff_of, bits_before, continuations,
+    end_of, first_bit, prob_of, read, record, width,
+)
 from onegin.query._chain cimport MAX_ORDER, Chain, ChainScorer, Continuations, Range, Suffix
 from onegin.query._scoring cimport Link, Step
+from onegin.system._intrinsics cimport load64, prefetch
 from onegin.text._lexicon cimport BOS, OOV, START, UNK, address
 
 import numpy as np
 
 
 cdef enum:
-    BLOCK = 32  # records; so a block takes as many 32-bit words as a record takes bits
-    WIDTH_BITS = 6
-    HEAD_BITS = 24  # of widths, under the block's place
     WINDOW = 256  # tokens that are scored side by side
-
-cdef enum:  # the fields of a record
-    KEY, PROB, BACKOFF, END, FIELDS
-
-
-cdef struct Level:  # as packing.PackedLevel
-    const uint64_t* heads
-    const uint64_t* children
-    const char* records
-    const float* prob
-    const float* backoff
-    uint64_t size
-    uint64_t last_byte, last_prob, last_backoff  # to which every read is clamped
-    bint ranked
-
-
-cdef inline uint64_t width(uint64_t head, int field) noexcept nogil:
-    return (head >> (WIDTH_BITS * field)) & ((1 << WIDTH_BITS) - 1)
-
-
-cdef inline uint64_t bits_before(uint64_t head, int field) noexcept nogil:
-    cdef uint64_t total = 0
-    cdef int i
-    for i in range(field):
-        total += width(head, i)
-    return total
-
-
-cdef inline uint64_t first_bit(uint64_t head, uint64_t node) noexcept nogil:
-    return (head >> HEAD_BITS) * BLOCK + node % BLOCK * bits_before(head, FIELDS)
-
-
-cdef inline uint64_t read(const Level* level, uint64_t node, int field) noexcept nogil:
-    cdef uint64_t head = level.heads[node // BLOCK]
-    cdef uint64_t bit = first_bit(head, node) + bits_before(head, field)
-    cdef uint64_t bits = load64(level.records + min(bit >> 3, level.last_byte))
-    return (bits >> (bit & 7)) & ((1ULL << width(head, field)) - 1)
-
-
-cdef inline const char* record(const Level* level, uint64_t node) noexcept nogil:
-    return level.records + min(first_bit(level.heads[node // BLOCK], node) >> 3, level.last_byte)
-
-
-cdef inline float prob_of(const Level* level, uint64_t node) noexcept nogil:
-    return level.prob[min(read(level, node, PROB), level.last_prob)]
-
-
-cdef inline float backoff_of(const Level* level, uint64_t node) noexcept nogil:
-    return level.backoff[min(read(level, node, BACKOFF), level.last_backoff)]
-
-
-cdef inline uint64_t end_of(const Level* level, uint64_t node) noexcept nogil:
-    return min(level.children[node // BLOCK] + read(level, node, END), level[1].size)
-
-
-cdef inline Range continuations(const Level* level, uint64_t node) noexcept nogil:
-    """Where an n-gram's continuations lie in the next level, kept inside it whatever the file."""
-    cdef uint64_t follows = node % BLOCK != 0, end = end_of(level, node)
-    cdef uint64_t start = level.children[node // BLOCK] + follows * read(level, node - follows, END)
-    start = min(start, end)
-    return Range(start, end - start)
 
 
 cdef struct Search:
@@ -147,69 +83,6 @@ cdef inline void narrow(Search* searches, int count, const Level* level) noexcep
             left += search.size > 1
 
 
-cdef void score_window(
-    const Level* levels, int order, const uint32_t* ids, int size, int skip,
-    double* scores, uint8_t* matched,
-) noexcept nogil:
-    """Score `ids[skip:size]`, one order at a time. The first `skip` ids are only context."""
-    # For each position, and one past the last:
-    cdef uint32_t word[WINDOW + 1]
-    cdef uint32_t rank[WINDOW + 1]  # of the longest n-gram found, among its context's
-    cdef uint8_t longest[WINDOW + 1]  # 0 where nothing is predicted
-    cdef float prob[WINDOW + 1]
-    cdef double penalty[WINDOW + 1]
-    # For each n-gram of the order last searched, where it ends and where the level has it:
-    cdef int places[WINDOW]
-    cdef uint64_t nodes[WINDOW]
-    cdef Search searches[WINDOW]
-    cdef Search* search
-    cdef const Level* level = levels
-    cdef const uint32_t* keys
-    cdef int i, place, length, needed, pending, count = 0
-
-    for i in range(size):
-        word[i] = rank[i] = ids[i] if ids[i] < levels.size else UNK
-        longest[i], penalty[i] = (ids[i] != BOS) & (ids[i] != START), 0
-        places[count], nodes[count] = i, word[i]
-        count += ids[i] != START
-        prefetch(record(level, word[i]))
-    word[size] = rank[size] = longest[size] = 0
-    penalty[size] = 0
-
-    for length in range(1, order):
-        needed = length if level[1].ranked else 1
-        keys = &rank[0] if level[1].ranked else &word[0]
-        pending = 0
-        for i in range(count):
-            place = places[i] + 1
-            prob[place - 1] = prob_of(level, nodes[i])
-            penalty[place] += backoff_of(level, nodes[i])  # until a longer n-gram cancels it
-            search = searches + pending
-            search[0] = begin_search(continuations(level, nodes[i]), keys[place], place)
-            prefetch(level[1].heads + (search.at + (search.size >> 1)) // BLOCK)
-            pending += (search.size > 0) & (longest[place] >= needed)
-        level += 1
-        narrow(searches, pending, level)
-
-        count = 0
-        for i in range(pending):
-            search = searches + i
-            rank[search.place] = <uint32_t>(search.at - search.first)
-            places[count], nodes[count] = search.place, search.at
-            count += read(level, search.at, KEY) == search.key
-        if not count:
-            break
-        for i in range(count):
-            longest[places[i]], penalty[places[i]] = length + 1, 0
-            prefetch(level.children + nodes[i] // BLOCK)
-
-    for i in range(count):
-        prob[places[i]] = prob_of(level, nodes[i])
-    for i in range(skip, size):
-        scores[i] = penalty[i] + prob[i] if longest[i] else 0
-        matched[i] = longest[i]
-
-
 cdef class PackedTrie(ChainScorer):
     """A compact model's arrays, bound once. It never changes, so threads can share it.
 
@@ -222,13 +95,14 @@ cdef class PackedTrie(ChainScorer):
     def __init__(self, levels):
         cdef Level* bound
         self.arrays = tuple(levels)
-        self.order = len(levels)
+        self.order, self.window = len(levels), WINDOW
         if not 1 <= self.order <= MAX_ORDER:
             raise ValueError(f"a table cannot have {self.order} orders")
         for k, level in enumerate(levels):
-            blocks, is_context = (level.size + BLOCK - 1) // BLOCK, k + 1 < self.order
+            blocks = (level.size + BLOCK - 1) // BLOCK
             if (
-                (len(level.heads), len(level.children)) != (blocks, blocks * is_context)
+                len(level.heads) != blocks
+                or len(level.children) != (blocks if k + 1 < self.order else 0)
                 or level.records.nbytes < 8
                 or level.size and not (len(level.prob) and len(level.backoff))
             ):
@@ -245,18 +119,66 @@ cdef class PackedTrie(ChainScorer):
             bound.last_prob = max(len(level.prob) - 1, 0)
             bound.last_backoff = max(len(level.backoff) - 1, 0)
 
-    cdef void score(
-        self, const uint32_t* ids, Py_ssize_t size, double* scores, uint8_t* matched
+    cdef void score_window(
+        self, const uint32_t* ids, int size, int skip, double* scores, uint8_t* matched
     ) noexcept nogil:
-        cdef Py_ssize_t start, end, done = 0
-        while done < size:
-            start = max(done - self.order + 1, 0)
-            end = min(start + WINDOW, size)
-            score_window(
-                self.levels, self.order, ids + start, <int>(end - start), <int>(done - start),
-                scores + start, matched + start,
-            )
-            done = end
+        """One order at a time."""
+        # For each position, and one past the last:
+        cdef uint32_t word[WINDOW + 1]
+        cdef uint32_t rank[WINDOW + 1]  # of the longest n-gram found, among its context's
+        cdef uint8_t longest[WINDOW + 1]  # 0 where nothing is predicted
+        cdef float prob[WINDOW + 1]
+        cdef double penalty[WINDOW + 1]
+        # For each n-gram of the order last searched, where it ends and where the level has it:
+        cdef int places[WINDOW]
+        cdef uint64_t nodes[WINDOW]
+        cdef Search searches[WINDOW]
+        cdef Search* search
+        cdef const Level* level = self.levels
+        cdef const uint32_t* keys
+        cdef int i, place, length, needed, pending, count = 0
+
+        for i in range(size):
+            word[i] = rank[i] = ids[i] if ids[i] < level.size else UNK
+            longest[i], penalty[i] = (ids[i] != BOS) & (ids[i] != START), 0
+            places[count], nodes[count] = i, word[i]
+            count += ids[i] != START
+            prefetch(record(level, word[i]))
+        word[size] = rank[size] = longest[size] = 0
+        penalty[size] = 0
+
+        for length in range(1, self.order):
+            needed = length if level[1].ranked else 1
+            keys = &rank[0] if level[1].ranked else &word[0]
+            pending = 0
+            for i in range(count):
+                place = places[i] + 1
+                prob[place - 1] = prob_of(level, nodes[i])
+                penalty[place] += backoff_of(level, nodes[i])  # until a longer n-gram cancels it
+                search = searches + pending
+                search[0] = begin_search(continuations(level, nodes[i]), keys[place], place)
+                prefetch(level[1].heads + (search.at + (search.size >> 1)) // BLOCK)
+                pending += (search.size > 0) & (longest[place] >= needed)
+            level += 1
+            narrow(searches, pending, level)
+
+            count = 0
+            for i in range(pending):
+                search = searches + i
+                rank[search.place] = <uint32_t>(search.at - search.first)
+                places[count], nodes[count] = search.place, search.at
+                count += read(level, search.at, KEY) == search.key
+            if not count:
+                break
+            for i in range(count):
+                longest[places[i]], penalty[places[i]] = length + 1, 0
+                prefetch(level.children + nodes[i] // BLOCK)
+
+        for i in range(count):
+            prob[places[i]] = prob_of(level, nodes[i])
+        for i in range(skip, size):
+            scores[i] = penalty[i] + prob[i] if longest[i] else 0
+            matched[i] = longest[i]
 
     cdef Step step(
         self, const Link* state, int length, uint32_t word, Link* out, int room

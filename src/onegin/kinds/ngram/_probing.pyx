@@ -1,7 +1,7 @@
 """Scoring with KenLM's hash tables, where they lie in the file.
 
 Nearly every look-up misses the cache. So a block of tokens is taken one order at a time: all its
-buckets are prefetched, and only then read. writer.py explains the flags in the signs.
+buckets are prefetched, and only then read. probing_writer.py explains the flags in the signs.
 """
 
 from libc.math cimport INFINITY, fabs
@@ -67,28 +67,73 @@ cdef class HashScorer(Scorer):
     cdef const uint8_t* unigrams
     cdef size_t unigram_width
     cdef Numbering numbering
-    cdef int order
     cdef object arrays
 
     def __init__(self, HashLookup lookup not None, const uint8_t[:, ::1] unigrams not None, tables):
         """`unigrams` has a row for each of the file's ids; `tables` begin with the bigrams."""
         self.arrays = unigrams, tables
-        self.numbering, self.order = lookup.numbering, len(tables) + 1
+        self.numbering = lookup.numbering
+        self.order, self.window = len(tables) + 1, BLOCK
         if not 2 <= self.order <= MAX_CONTEXT + 1:
             raise ValueError(f"a model cannot have {self.order} orders")
         self.unigrams, self.unigram_width = &unigrams[0, 0], unigrams.shape[1]
         for order, table in enumerate(tables, 2):
             self.tables[<int>order] = buckets_of(table)
 
-    cdef void score(
-        self, const uint32_t* ids, Py_ssize_t size, double* scores, uint8_t* matched
+    cdef void score_window(
+        self, const uint32_t* ids, int size, int skip, double* scores, uint8_t* matched
     ) noexcept nogil:
-        cdef Py_ssize_t start, count, done = 0
-        while done < size:
-            start = max(done - (self.order - 1), 0)
-            count = min(size - start, <Py_ssize_t>BLOCK)
-            score_window(self, ids + start, count, done - start, scores + start, matched + start)
-            done = start + count
+        # For each position, its word and the longest n-gram found that ends there:
+        cdef uint32_t word[BLOCK]
+        cdef uint8_t length[BLOCK + 1]  # 0 where nothing is predicted
+        cdef uint64_t key[BLOCK]
+        cdef const uint8_t* weights[BLOCK + 1]
+        cdef double penalty[BLOCK + 1]
+        cdef Search searches[BLOCK]  # the n-grams of the order in hand
+        cdef Search* search
+        cdef Buckets table
+        cdef const uint8_t* entry
+        cdef Py_ssize_t i, place, found = 0, count
+        cdef int order
+        for i in range(size):
+            key[i] = word[i] = file_id(&self.numbering, ids[i])
+            length[i] = (ids[i] != BOS) & (ids[i] != START)
+            weights[i], penalty[i] = unigram(self, word[i]), 0
+            prefetch(weights[i])
+            searches[found].place = i
+            found += ids[i] != START
+        length[size], weights[size], penalty[size] = 0, self.unigrams, 0
+
+        for order in range(2, self.order + 1):
+            table, count = self.tables[order], 0
+            # An n-gram can exist only if its context and its suffix do, and both are flagged so.
+            for i in range(found):
+                place = searches[i].place + 1
+                penalty[place] += backoff(weights[place - 1])
+                searches[count].place = place
+                count += (
+                    (length[place] == order - 1)
+                    & is_context(weights[place - 1])
+                    & is_suffix(weights[place])
+                )
+            for i in range(count):
+                search = searches + i
+                search.key = extended(key[search.place], word[search.place + 1 - order])
+                search.home = home(&table, search.key)
+            found = 0
+            for i in range(count):
+                search = searches + i
+                entry = probe(&table, search.key, search.home)
+                if load64(entry) == search.key:
+                    place = searches[found].place = search.place
+                    key[place], weights[place] = search.key, entry + 8
+                    length[place], penalty[place] = order, 0
+                    found += 1
+            if not found:
+                break
+        for i in range(skip, size):
+            scores[i] = penalty[i] + prob(weights[i]) if length[i] else 0
+            matched[i] = length[i]
 
     cdef Step step(
         self, const Link* state, int length, uint32_t word, Link* out, int room
@@ -148,64 +193,6 @@ cdef class HashScorer(Scorer):
 
 cdef inline const uint8_t* unigram(HashScorer model, uint64_t word) noexcept nogil:
     return model.unigrams + word * model.unigram_width
-
-
-cdef void score_window(
-    HashScorer model, const uint32_t* ids, Py_ssize_t size, Py_ssize_t skip,
-    double* scores, uint8_t* matched,
-) noexcept nogil:
-    """Score `ids[skip:size]`. The first `skip` ids are only context."""
-    # For each position, its word and the longest n-gram found that ends there:
-    cdef uint32_t word[BLOCK]
-    cdef uint8_t length[BLOCK + 1]  # 0 where nothing is predicted
-    cdef uint64_t key[BLOCK]
-    cdef const uint8_t* weights[BLOCK + 1]
-    cdef double penalty[BLOCK + 1]
-    cdef Search searches[BLOCK]  # the n-grams of the order in hand
-    cdef Search* search
-    cdef Buckets table
-    cdef const uint8_t* entry
-    cdef Py_ssize_t i, place, found = 0, count
-    cdef int order
-    for i in range(size):
-        key[i] = word[i] = file_id(&model.numbering, ids[i])
-        length[i] = (ids[i] != BOS) & (ids[i] != START)
-        weights[i], penalty[i] = unigram(model, word[i]), 0
-        prefetch(weights[i])
-        searches[found].place = i
-        found += ids[i] != START
-    length[size], weights[size], penalty[size] = 0, model.unigrams, 0
-
-    for order in range(2, model.order + 1):
-        table, count = model.tables[order], 0
-        # An n-gram can exist only if its context and its suffix do, and both are flagged so.
-        for i in range(found):
-            place = searches[i].place + 1
-            penalty[place] += backoff(weights[place - 1])
-            searches[count].place = place
-            count += (
-                (length[place] == order - 1)
-                & is_context(weights[place - 1])
-                & is_suffix(weights[place])
-            )
-        for i in range(count):
-            search = searches + i
-            search.key = extended(key[search.place], word[search.place + 1 - order])
-            search.home = home(&table, search.key)
-        found = 0
-        for i in range(count):
-            search = searches + i
-            entry = probe(&table, search.key, search.home)
-            if load64(entry) == search.key:
-                place = searches[found].place = search.place
-                key[place], weights[place] = search.key, entry + 8
-                length[place], penalty[place] = order, 0
-                found += 1
-        if not found:
-            break
-    for i in range(skip, size):
-        scores[i] = penalty[i] + prob(weights[i]) if length[i] else 0
-        matched[i] = length[i]
 
 
 cdef int follow(
