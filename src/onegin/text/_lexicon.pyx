@@ -98,9 +98,11 @@ cdef class Lookup:
         cdef Cursor cursor = cursor_over(text, len(text))
         cdef Framing framing = framing_for(bos, eos, keep_empty)
         cdef Py_ssize_t used
-        room = np.empty(2 * len(text) + 2, np.uint32)
+        # One allocation, which glibc keeps for the next block. Two of half the size would go back
+        # to the system each time, and every block would then fault its pages in again.
+        both = np.empty((2, len(text) + 1))
+        room, spelling = both[0].view(np.uint32), both[1]
         cdef uint32_t* out = <uint32_t*>address(room)
-        spelling = np.empty(0 if speller is None else len(text))
         cdef Spelled spelled = Spelled(0, <double*>address(spelling), 0)
         cursor.at_start = not continued
         framing.opened = continued
