@@ -134,7 +134,7 @@ def test_it_adds_at_most_three_percent_or_two_kilobytes(
         return (tmp_path / name).stat().st_size
 
     with_counts = size("with")
-    monkeypatch.setattr(repeats, "has_repeats", lambda method: False)
+    monkeypatch.setattr("onegin.estimate.recursion.find_repeats", lambda *_, **__: [])
     without = size("without")
     assert 0 < with_counts - without <= max(0.03 * without, 2048)
 

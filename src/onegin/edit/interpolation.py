@@ -20,6 +20,7 @@ from onegin.edit.backoffs import renormalised
 from onegin.edit.components import joined
 from onegin.edit.gaps import loads_in_kenlm
 from onegin.edit.part_reader import Gains, PartReader
+from onegin.estimate.counting import contexts_of
 from onegin.system.arrays import F32, F64, I64, U32, Signed
 from onegin.system.progress import stage
 from onegin.system.threads import in_order, spans
@@ -154,8 +155,7 @@ def _ask_every_part(
 
     tasks = spans(len(ngrams), STEP)
     for span, (prob, total) in zip(tasks, in_order(work, tasks, threads), strict=True):
-        offsets = levels[-2].children
-        contexts = offsets.searchsorted(ngrams[span].astype(offsets.dtype), "right") - 1
+        contexts = contexts_of(levels[-2].children, ngrams[span])
         sums.prob[ngrams[span]], sums.total[contexts] = prob, total
 
 

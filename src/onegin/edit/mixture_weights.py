@@ -84,11 +84,11 @@ def fit(tables: Sequence[Table], tokenizer: Tokenizer, corpus: AnyCorpus, thread
             f"{corpus.name}: every model gives each of its tokens a probability of zero. "
             "Tune on other text, or give the weights."
         )
-    return Fit(
-        _likeliest_weights(_sample(evidence)).tolist(),
-        list(map(perplexity, np.sum(totals, axis=0).tolist(), np.sum(measured, axis=0).tolist())),
-        np.sum(oov, axis=0).tolist(),
+    *_, weights = em_rounds(_sample(evidence), np.full(len(parts), 1 / len(parts)), _SETTLED)
+    perplexities = map(
+        perplexity, np.sum(totals, axis=0).tolist(), np.sum(measured, axis=0).tolist()
     )
+    return Fit(weights.tolist(), list(perplexities), np.sum(oov, axis=0).tolist())
 
 
 def _sample(evidence: F64) -> F64:
@@ -98,11 +98,6 @@ def _sample(evidence: F64) -> F64:
         return evidence
     golden = (math.sqrt(5) - 1) / 2
     return evidence[:, (np.arange(_MAX_TOKENS) * golden % 1 * tokens).astype(np.int64)]
-
-
-def _likeliest_weights(probs: F64) -> F64:
-    *_, weights = em_rounds(probs, np.full(len(probs), 1 / len(probs)), _SETTLED)
-    return weights
 
 
 def em_rounds(probs: F64, weights: F64, settled: float) -> Iterator[F64]:

@@ -8,12 +8,13 @@ is then a k-gram, already in trie order, and its key is the link to its suffix.
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from onegin.errors import InputError
 from onegin.estimate import _counting
-from onegin.system.arrays import I64, U32
+from onegin.system.arrays import I64, U32, Mask, Unsigned
 from onegin.system.progress import stage
 from onegin.system.threads import in_order, run_all, spans
 from onegin.text import _ids
@@ -36,9 +37,23 @@ class CountLevel:
     word: U32  # the last token
     count: U32
     link: U32  # the n-gram without its first token, in the order below; all 0 for unigrams
-    children: U32 = field(
-        default_factory=empty_array
-    )  # as in a table's Level; empty at the top order
+    children: U32 = field(default_factory=empty_array)  # as in a Level; empty at the top order
+
+
+class Ngrams(NamedTuple):
+    """N-grams of one order, with those of each context side by side."""
+
+    order: int
+    counts: U32  # adjusted, before they are estimated
+    links: U32  # each one's suffix, in the order below
+    offsets: Unsigned  # where each context's n-grams begin; and one more
+    stored: Mask | None
+
+    @classmethod
+    def unigrams(cls, counts: U32, stored: Mask | None) -> "Ngrams":
+        """They have one context, and each is linked to its word in the uniform distribution."""
+        words = np.arange(len(counts), dtype=np.uint32)
+        return cls(1, counts, words, np.array([0, len(counts)], np.uint32), stored)
 
 
 @dataclass
@@ -70,6 +85,26 @@ def openings(levels: Sequence[CountLevel]) -> list[slice]:
     for level in levels[:-1]:
         found.append(slice(*level.children[[found[-1].start, found[-1].stop]].tolist()))
     return found
+
+
+def contexts_of(offsets: Unsigned, places: I64 | U32) -> I64:
+    """The context of the n-gram at each place. `offsets` are where each context's n-grams begin."""
+    return offsets.searchsorted(places.astype(offsets.dtype), side="right") - 1
+
+
+def tokens_at(levels: Sequence[CountLevel], places: I64 | U32) -> U32:
+    """A row of ids for each of these n-grams of the last level, which may be in any order."""
+    rows = np.empty((len(places), len(levels)), np.uint32)
+    for k in reversed(range(len(levels))):
+        rows[:, k] = levels[k].word.take(places, mode="clip")  # A file may be damaged.
+        if k:
+            places = contexts_of(levels[k - 1].children, places)
+    return rows
+
+
+def sentence_lengths(ids: U32) -> I64:
+    """With their markers, so a blank sentence has the length 2."""
+    return np.diff(np.flatnonzero(ids == BOS_ID), append=len(ids))
 
 
 def count_ngrams(

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from onegin.errors import OptionError, whole_number
-from onegin.estimate.counting import CountLevel, openings
+from onegin.estimate.counting import MAX_COUNT, CountLevel, openings
 from onegin.system.arrays import U32, Mask
 from onegin.text.ids import EOS_ID, MARKERS
 from onegin.text.marker_set import ALL_MARKERS, MarkerSet
@@ -84,7 +84,7 @@ def checked_cutoffs(prune: Iterable[int] | int | None, order: int) -> list[int]:
     if isinstance(prune, str | bytes):
         raise OptionError(f"prune takes a count for each order, such as (0, 1, 1), not {prune!r}.")
     given = prune if isinstance(prune, Iterable) else [0 if prune is None else prune]
-    cutoffs = [whole_number("each cut-off in prune", cutoff, 0, 2**32 - 1) for cutoff in given]
+    cutoffs = [whole_number("each cut-off in prune", cutoff, 0, MAX_COUNT) for cutoff in given]
     if len(cutoffs) > order:
         raise OptionError(f"prune has {len(cutoffs)} cut-offs, but the order is {order}.")
     if cutoffs != sorted(cutoffs):

@@ -12,7 +12,7 @@ import numpy as np
 from onegin.errors import InputError
 from onegin.estimate._counting import sort_groups
 from onegin.estimate.counting import CountLevel, openings, unigram_level
-from onegin.estimate.merging import CountTrie, merged, merged_order, narrowed
+from onegin.estimate.merging import CountTrie, checked_counts, merged, merged_order
 from onegin.system.arrays import I64, U32
 from onegin.system.threads import run_all, spans
 from onegin.table.rows import find_rows, rows_of
@@ -41,13 +41,12 @@ def from_listed(
     """
     absent = [k for k, listed in enumerate(orders, 1) if not len(listed.counts)]
     unigrams = orders[0]
-    words.counts = np.bincount(unigrams.rows[:, 0], unigrams.counts, words.lexicon.size).astype(
-        np.int64
-    )
+    sums = np.bincount(unigrams.rows[:, 0], unigrams.counts, words.lexicon.size)
+    words.counts = sums.astype(np.int64)
     vocab, counts, final = choose_vocabulary(words, VocabularyLimits(min_count=0))
     for listed in orders[1:]:
         _ids.renumber(listed.rows.ravel(), final, listed.rows.ravel())
-    levels = [unigram_level(narrowed(counts))]
+    levels = [unigram_level(checked_counts(counts))]
     while len(levels) < len(orders):
         _add_order(levels, orders, threads)
     orders.clear()
@@ -62,10 +61,11 @@ def from_listed(
             "off or was filtered. Smoothing needs the rare n-grams too, and will be poorer "
             "without them. Count the text again, if you have it."
         )
-    elif lost := [k - 2 for k in absent if k > 2]:
+    elif (highest := max(absent, default=0)) > 2:
         flaw = (
-            f"it lists no {lost[-1] + 2}-grams, which alone would show any sentences of "
-            f"length {lost[-1]}. Such short sentences are left out. Write every order to keep them."
+            f"it lists no {highest}-grams, which alone would show any sentences of "
+            f"length {highest - 2}. Such short sentences are left out. "
+            "Write every order to keep them."
         )
     # Words whose counts were gaps have yet to find their rank.
     return merged([trie], VocabularyLimits(), threads), flaw
@@ -97,9 +97,8 @@ def _add_order(levels: list[CountLevel], orders: list[Listed], threads: int) -> 
         )
         levels.pop()
     else:
-        levels.append(
-            merged_order(levels[-1], contexts, links.astype(np.uint32), counts, threads)[0]
-        )
+        level, _ = merged_order(levels[-1], contexts, links.astype(np.uint32), counts, threads)
+        levels.append(level)
 
 
 def _distinct(rows: U32) -> U32:
@@ -123,7 +122,7 @@ def _fill_gaps(name: str, trie: CountTrie) -> bool:
         np.cumsum(above.count, dtype=np.int64, out=running[1:])
         after = np.diff(running[level.children])
         before = np.bincount(above.link, above.count, len(level.count)).astype(np.int64)
-        least = narrowed(np.maximum(after, before))
+        least = checked_counts(np.maximum(after, before))
         np.copyto(level.count, least, "unsafe", where=level.count == 0)
         if (level.count < least).any():
             raise _contradiction(name, trie, k, least)

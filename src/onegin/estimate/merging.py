@@ -77,7 +77,7 @@ def merged(tries: Sequence[CountTrie], limits: VocabularyLimits, threads: int) -
     vocab, counts, final = choose_vocabulary(seen, limits)
     if len(tries) == 1 and vocab == tries[0].vocab:
         return tries[0]
-    levels = [unigram_level(narrowed(counts))]
+    levels = [unigram_level(checked_counts(counts))]
     places = [final[move] for move in moves]  # by trie: where its n-grams went in the last order
     order = len(tries[0].levels)
     with stage("Merging", order) as advance:
@@ -129,7 +129,7 @@ def merged_order(
     return level, ngram[:-1]
 
 
-def narrowed(counts: I64) -> I64:
+def checked_counts(counts: I64) -> I64:
     """The same counts, once they are known to fit a level."""
     if counts.max(initial=0) > MAX_COUNT:
         raise _too_frequent()

@@ -14,16 +14,15 @@ import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 import numpy as np
 
 from onegin.errors import InputError
 from onegin.estimate._counting import count_links, follow_links
 from onegin.estimate._logarithm import store_log10
-from onegin.estimate.counting import CountLevel, openings
+from onegin.estimate.counting import CountLevel, Ngrams, openings
 from onegin.estimate.cutoffs import Cutoffs
-from onegin.estimate.repeats import Repeats, noting_repeats, short_contexts, strongest, with_rows
+from onegin.estimate.repeats import Repeats, find_repeats, short_contexts, strongest, with_rows
 from onegin.estimate.smoothing.method import MAX_COUNT_OF_COUNTS, Contexts, LowerCounts, Smoothing
 from onegin.system.arrays import F32, F64, I64, U32, Mask, Unsigned
 from onegin.system.progress import stage
@@ -35,16 +34,6 @@ from onegin.text.marker_set import MarkerSet
 _STEP = 1 << 15  # n-grams in one task: its float64 temporaries stay in cache
 # Where a context's words leave less than this of the lower order, that is rounding error.
 _NO_MASS = 1e-9
-
-
-class Ngrams(NamedTuple):
-    """N-grams of one order, with those of each context side by side."""
-
-    order: int
-    counts: U32  # adjusted
-    links: U32  # each one's suffix, in the order below
-    offsets: Unsigned  # where each context's n-grams begin; and one more
-    stored: Mask | None
 
 
 class Estimation:
@@ -62,19 +51,20 @@ class Estimation:
         counted[0].count[cutoffs.markers.never_predicted] = 0
 
         def adjust(k: int) -> list[Repeats]:
-            counts, above, orders = counted[k].count, counted[k + 1], (k + 1, len(counted))
-            links = cutoffs.links(above.link, above.word, opening[k + 1])
-            offsets = counted[k - 1].children if k else np.array([0, len(counts)], np.uint32)
-            with noting_repeats(
+            level, above, stored = counted[k], counted[k + 1], self._stored[k]
+            if k:
+                ngrams = Ngrams(k + 1, level.count, level.link, counted[k - 1].children, stored)
+            else:
+                ngrams = Ngrams.unigrams(level.count, stored)
+            links = [cutoffs.links(above.link, above.word, opening[k + 1])]
+            return adjust_noting_repeats(
                 method,
-                counts,
-                offsets,
-                self._stored[k],
-                orders=orders,
+                ngrams,
+                opening[k],
+                links,
+                model_order=len(counted),
                 vocab_size=len(counted[0].count),
-            ) as repeats:
-                adjust_counts(method, counts, opening[k], [links])
-            return repeats
+            )
 
         # Each thread holds a copy of an order's counts, and four take no more than counting did.
         found = in_order(adjust, reversed(range(len(counted) - 1)), min(threads, 4))
@@ -166,6 +156,23 @@ def adjust_counts(
             count_links(links, counts)
 
 
+def adjust_noting_repeats(
+    method: Smoothing,
+    ngrams: Ngrams,
+    opening: slice | Mask,
+    links_above: Iterable[U32],
+    *,
+    model_order: int,
+    vocab_size: int,
+) -> list[Repeats]:
+    """As `adjust_counts`, and gives the occurrences that continuation counts leave out."""
+    raw = ngrams.counts.copy() if method.lower_counts is LowerCounts.CONTINUATION else None
+    adjust_counts(method, ngrams.counts, opening, links_above)
+    if raw is None:
+        return []
+    return find_repeats(raw, ngrams, model_order=model_order, vocab_size=vocab_size)
+
+
 def counts_of_counts(counts: Unsigned) -> I64:
     """How many n-grams have each count. The last entry is for all that are larger."""
     histogram = np.zeros(MAX_COUNT_OF_COUNTS + 2, np.int64)
@@ -196,8 +203,7 @@ def estimate_unigrams(
             "Lower the cut-offs, or give more text."
         )
     method.fit([counts_of_counts(counts), *statistics], vocab_size)
-    links, offsets = np.arange(len(counts), dtype=np.uint32), np.array([0, len(counts)], np.uint32)
-    unigrams = Ngrams(1, counts, links, offsets, stored)
+    unigrams = Ngrams.unigrams(counts, stored)
     return estimate_order(method, unigrams, members / vocab_size, np.empty(1, np.float32))
 
 

@@ -4,16 +4,14 @@ Which are kept depends only on their counts, and not on how the work was divided
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from onegin.estimate.counting import CountLevel
-from onegin.estimate.smoothing.method import LowerCounts, Smoothing
+from onegin.estimate.counting import CountLevel, Ngrams, contexts_of, tokens_at
 from onegin.query.short_contexts import ShortContexts, priority
-from onegin.system.arrays import I64, U32, U64, Mask, Unsigned
+from onegin.system.arrays import I64, U32, U64, Mask
 from onegin.table.level import table_bytes
 from onegin.table.rows import context_spans
 
@@ -35,30 +33,9 @@ class Repeats(NamedTuple):
         return Repeats(self.order, self.ngrams[chosen], self.extra[chosen], self.total[chosen])
 
 
-def has_repeats(method: Smoothing) -> bool:
-    return method.lower_counts is LowerCounts.CONTINUATION
-
-
-@contextmanager
-def noting_repeats(
-    method: Smoothing,
-    counts: U32,
-    offsets: Unsigned,
-    stored: Mask | None,
-    *,
-    orders: tuple[int, int],
-    vocab_size: int,
-) -> Iterator[list[Repeats]]:
-    """Adjust the counts inside this. Afterwards the list has what the stored n-grams lost, if any.
-
-    `offsets` divide the counts by context. `orders` are the level's and the model's.
-    """
-    found: list[Repeats] = []
-    raw = counts.copy() if has_repeats(method) else None
-    yield found
-    if raw is None:
-        return
-    order, model_order = orders
+def find_repeats(raw: U32, adjusted: Ngrams, *, model_order: int, vocab_size: int) -> list[Repeats]:
+    """What the stored n-grams lost when their `raw` counts became continuation counts."""
+    order, counts, _, offsets, stored = adjusted
     least = 1 if vocab_size <= SMALL_VOCABULARY else MIN_EXTRA
 
     def in_contexts(cut: tuple[int, int]) -> Repeats:
@@ -79,11 +56,7 @@ def noting_repeats(
         return Repeats(order, places, extra[chosen].astype(np.uint32), totals[owners])
 
     cuts = itertools.pairwise(context_spans(offsets, _STEP))
-    found += strongest(map(in_contexts, cuts), model_order)
-
-
-def contexts_of(offsets: Unsigned, places: I64 | U32) -> I64:
-    return offsets.searchsorted(places.astype(offsets.dtype), side="right") - 1
+    return strongest(map(in_contexts, cuts), model_order)
 
 
 def strongest(parts: Iterable[Repeats], model_order: int) -> list[Repeats]:
@@ -115,12 +88,7 @@ def _cut_to(parts: Sequence[Repeats], limit: int) -> list[Repeats]:
 
 def with_rows(part: Repeats, levels: Sequence[CountLevel]) -> Repeats:
     """From places in a trie's level to rows of token ids."""
-    rows, places = np.empty((len(part.extra), part.order), np.uint32), part.ngrams
-    for k in reversed(range(part.order)):
-        rows[:, k] = levels[k].word[places]
-        if k:
-            places = contexts_of(levels[k - 1].children, places)
-    return part._replace(ngrams=rows)
+    return part._replace(ngrams=tokens_at(levels[: part.order], part.ngrams))
 
 
 def short_contexts(parts: Iterable[Repeats], sizes: Sequence[int]) -> ShortContexts | None:

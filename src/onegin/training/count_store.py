@@ -30,9 +30,8 @@ class CountStore:
     format: str | None = None
     file_bytes: int | None = None
     container: Container | None = None
-    whole_files: tuple[
-        str, ...
-    ] = ()  # those whose counts are all here, so that these may replace them
+    # The files whose counts are all here, so that these may replace them.
+    whole_files: tuple[str, ...] = ()
     made_from: tuple[str, ...] = ()  # the other files behind them
 
     @property

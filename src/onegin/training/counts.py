@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from onegin.errors import InputError, InputTypeError, whole_number
+from onegin.estimate.counting import tokens_at
 from onegin.query.encoder import Text
 from onegin.system.output import StrPath
 from onegin.system.threads import thread_count
@@ -79,18 +80,15 @@ class Counts:
         levels = self._store.trie.levels[:order]
         counts = levels[-1].count
         top = len(counts) if top is None else whole_number("top", top, 0)
+        # Only the few that can be among the top are sorted.
         least = np.partition(counts, -top)[-top] if 0 < top < len(counts) else 0
         ties = np.flatnonzero(counts == least)[: top if least else 0]
         places = np.concatenate([np.flatnonzero(counts > least), ties])
-        places = places[np.argsort(~counts[places], kind="stable")[:top]]
-        found, columns = counts[places].tolist(), []
-        for k in reversed(range(order)):
-            columns.append(
-                self._store.trie.vocab.lexicon.words(levels[k].word.take(places, mode="clip"))
-            )
-            if k:
-                places = levels[k - 1].children.searchsorted(places.astype(np.uint32), "right") - 1
-        return list(zip(zip(*reversed(columns), strict=True), found, strict=True))
+        falling = np.argsort(-counts[places].astype(np.int64), kind="stable")
+        places = places[falling[:top]]
+        lexicon = self._store.trie.vocab.lexicon
+        columns = [lexicon.words(ids.copy()) for ids in tokens_at(levels, places).T]
+        return list(zip(zip(*columns, strict=True), counts[places].tolist(), strict=True))
 
     def __add__(self, other: "Counts") -> "Counts":
         """The counts of both texts together. Orders and tokenizers must agree."""

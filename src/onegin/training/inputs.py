@@ -183,10 +183,8 @@ def open_inputs(
     """Open any files of counts, and settle the tokenizer."""
     text, files = (None, None) if isinstance(source, Counts) else text_and_count_files(source)
     counts = [store_of(source)] if isinstance(source, Counts) else []
-
     if files is not None:
-        counts = open_count_files(
-            files, threads, budget, allow_partial=isinstance(files, CountFiles)
-        )
+        allow_partial = isinstance(files, CountFiles)
+        counts = open_count_files(files, threads, budget, allow_partial=allow_partial)
     stored = common_tokenizer(counts, tokenizer) if counts else tokenizer or Tokenizer()
     return Inputs(text, counts, stored, budget, bool(counts) or names_kind(tokenizer))

@@ -1,7 +1,7 @@
 """The checked options of one training run, and the step from counts in memory to a model."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -24,15 +24,13 @@ from onegin.system.arrays import F32, I64, U32
 from onegin.table.level import Level
 from onegin.table.table import Table
 from onegin.text._lexicon import Lexicon
-from onegin.text.ids import BOS_ID, EOS_ID, MARKERS, OOV_ID, UNK_ID
+from onegin.text.ids import EOS_ID, MARKERS, OOV_ID, UNK_ID
 from onegin.text.marker_set import ALL_MARKERS, MarkerSet
 from onegin.text.read.corpus import AnyCorpus
 from onegin.text.tokenize.tokenizer import Tokenizer
 from onegin.text.vocabulary import Vocabulary
 from onegin.text.vocabulary_limits import VocabularyLimits
-
-# A few hundred weights are settled long before this; more text would only slow each round of EM.
-MAX_TUNING_TOKENS = 250_000
+from onegin.training.tuning_text import sample_sentences
 
 
 class Trained(NamedTuple):
@@ -106,31 +104,10 @@ class Recipe:
         return Cutoffs(self.prune, self.limits.fixed is not None, words, self.markers)
 
     def held_out(self, vocab: Vocabulary) -> U32 | None:
-        """The ids of sentences spread evenly over the text to tune on."""
+        """The ids of the text to tune on, if there is any."""
         if self.tune is None:
             return None
-        encoder = QueryEncoder(self.tokenizer, vocab)
-        ids = np.zeros(0, np.uint32)
-        seen, stride = 0, 1  # `ids` holds every stride-th of the sentences that were seen
-        for block in self.tune.blocks():
-            # A line of over a megabyte is taken in its pieces, so that it is never held whole.
-            whole = replace(block, text=block.text + b"\n") if block.unfinished else block
-            new = encoder.block(whole, True, True).ids
-            lengths = _sentence_lengths(new)
-            used = (lengths > 2) | self.tune.keep_empty
-            numbers = seen + used.cumsum(dtype=np.int64) - 1
-            seen += int(used.sum())
-            ids = np.append(ids, new[(used & (numbers % stride == 0)).repeat(lengths)])
-            while len(ids) > MAX_TUNING_TOKENS and seen > stride:
-                lengths = _sentence_lengths(ids)
-                ids = ids[(np.arange(len(lengths)) % 2 == 0).repeat(lengths)]
-                stride *= 2
-        if not seen:
-            raise InputError(
-                f"{self.tune.name}: holds no text to tune on. Give some held-out sentences."
-            )
-        ids[ids == OOV_ID] = UNK_ID
-        return ids[:MAX_TUNING_TOKENS]
+        return sample_sentences(self.tune, QueryEncoder(self.tokenizer, vocab))
 
     def record(self, unigram_counts: I64) -> dict[str, Any]:
         """Call this after the method is fitted."""
@@ -154,10 +131,6 @@ class Recipe:
                 "unk_tokens": int(unigram_counts[UNK_ID]),
             }
         )
-
-
-def _sentence_lengths(ids: U32) -> I64:
-    return np.diff(np.flatnonzero(ids == BOS_ID), append=len(ids))
 
 
 @dataclass(frozen=True)

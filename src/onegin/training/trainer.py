@@ -169,13 +169,17 @@ def check_weighted(source: Source, *, is_in_memory: bool) -> None:
             "text with weights is counted in this process's memory, so it cannot keep to a budget "
             "or run on Dask. Leave out --memory and the client or --scheduler."
         )
-    if isinstance(source, Counts) or text_and_count_files(source)[1] is not None:
+    if _has_counts(source):
         raise OptionError("weights are for sentences, and counts have none. Train on the text.")
 
 
 def refuse_counts_on_cluster(source: Source) -> None:
-    if isinstance(source, Counts) or text_and_count_files(source)[1] is not None:
+    if _has_counts(source):
         raise OptionError(
             "training from counts is done in this process's memory, and not on Dask. "
             "Leave out the client or --scheduler, or train on the text."
         )
+
+
+def _has_counts(source: Source) -> bool:
+    return isinstance(source, Counts) or text_and_count_files(source)[1] is not None

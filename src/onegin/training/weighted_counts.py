@@ -7,7 +7,7 @@ counted once, with its row's weight, so a large weight takes no longer than a sm
 import numpy as np
 
 from onegin.errors import InputError
-from onegin.estimate.counting import MAX_COUNT, count_ngrams
+from onegin.estimate.counting import MAX_COUNT, count_ngrams, sentence_lengths
 from onegin.estimate.merging import CountTrie
 from onegin.system.arrays import I64, U32
 from onegin.system.progress import stage
@@ -38,7 +38,7 @@ def count_weighted(
             f"{text.name}: the number of weights, {len(weights):,}, is not that of the rows of "
             f"text, {found:,}. Give one for each sentence, line or record, blank ones included."
         )
-    lengths = np.diff(np.flatnonzero(ids == BOS_ID), append=len(ids))
+    lengths = sentence_lengths(ids)
     has_text = (lengths > 2) | text.keep_empty
     require_text(text, int(has_text.sum()))
     by_token = (weights[rows] * has_text).repeat(lengths)

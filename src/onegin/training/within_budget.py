@@ -41,7 +41,8 @@ from onegin.training.budget import (
 from onegin.training.destination import SLICED_FORMATS, Destination
 from onegin.training.inputs import Inputs
 from onegin.training.opening_counts import require_room
-from onegin.training.recipe import MAX_TUNING_TOKENS, Recipe, Trained
+from onegin.training.recipe import Recipe, Trained
+from onegin.training.tuning_text import MAX_TUNING_TOKENS
 
 if TYPE_CHECKING:
     from onegin.training.shards.runners import Runner
@@ -59,9 +60,8 @@ def train_from_counts(recipe: Recipe, inputs: Inputs, to: Destination, threads: 
 
 
 def train_here(recipe: Recipe, corpus: AnyCorpus, budget: Budget, to: Destination) -> Trained:
-    budget = budget.beside_libraries(corpus, recipe.tokenizer, to.path).beside_word_list(
-        recipe.limits
-    )
+    budget = budget.beside_libraries(corpus, recipe.tokenizer, to.path)
+    budget = budget.beside_word_list(recipe.limits)
     corpus, recipe = budget.bounding(corpus), replace(recipe, tune=budget.bounding(recipe.tune))
     tuning = 0 if recipe.tune is None else bytes_for_tuning(MAX_TUNING_TOKENS, recipe.order)
     encoder = Encoder(recipe.tokenizer, corpus.keep_empty)

@@ -9,6 +9,8 @@ import pytest
 
 import onegin
 from onegin.kinds.ensemble import assembling
+from onegin.text.tokenize.splitter import FIRST_RULES
+from onegin.text.tokenize.tokenizer import with_rules
 
 SLOTS = [("the", 3), ("big", 12), ("cat", 25), ("saw", 15), ("a", 3), ("hat", 25)]
 
@@ -154,6 +156,15 @@ def test_too_much_text_is_refused(monkeypatch):
     monkeypatch.setattr(assembling, "MAX_TOKENS", 1000)
     with pytest.raises(onegin.OneginError, match="more than the 1,000 tokens"):
         onegin.ensemble(TRAIN)
+
+
+@pytest.mark.parametrize("learn", [onegin.train, onegin.ensemble, onegin.word_classes])
+def test_stray_markers_get_one_warning_as_in_training(learn):
+    # Only the tokenizer of an older model drops them. A new one ends the sentence there.
+    tokenizer = with_rules(onegin.Tokenizer(), FIRST_RULES)
+    with pytest.warns(onegin.OneginWarning) as issued:
+        learn([*TRAIN, "the0 <s> cat1", "the1 </s> cat2"], tokenizer=tokenizer)
+    assert sum("dropped 2 <s> or </s>" in str(each.message) for each in issued) == 1
 
 
 def test_little_text_to_tune_on_gets_a_warning():

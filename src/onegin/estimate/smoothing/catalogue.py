@@ -55,9 +55,8 @@ def choose_methods(
 
 def _named(name: str) -> type[Smoothing]:
     if not isinstance(name, str) or name not in ALL_METHODS:
-        meant = (ALL_METHODS | _OTHER_NAMES).get(
-            str(name).lower().replace("_", "-").replace(" ", "-")
-        )
+        respelled = str(name).lower().replace("_", "-").replace(" ", "-")
+        meant = (ALL_METHODS | _OTHER_NAMES).get(respelled)
         advice = f"Use {meant.name}." if meant else f"Choose from {', '.join(ALL_METHODS)}."
         raise OptionError(f"there is no smoothing {name!r}. {advice}")
     return ALL_METHODS[name]

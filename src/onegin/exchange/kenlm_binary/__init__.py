@@ -1,1 +1,1 @@
-"""KenLM's binary files: the header, the vocabulary, reading tries and writing hash tables."""
+"""KenLM's binary files: the header, the vocabulary, hash tables and tries."""

@@ -21,6 +21,7 @@ from onegin.exchange.kenlm_binary.hashed_words import (
     warn_of_absent_markers,
 )
 from onegin.exchange.kenlm_binary.header import Header, Sections, damaged
+from onegin.exchange.kenlm_binary.word_runs import by_word
 from onegin.system.arrays import F32, I64, U8, U32, U64, Unsigned
 from onegin.system.progress import stage
 from onegin.system.threads import run_all, spans
@@ -159,11 +160,7 @@ class _TrieReverser:
         def claimed() -> Iterator[tuple[I64, I64, I64]]:
             """In the order of our ids: records, their last words, and their places here."""
             sizes = np.where(self._is_stored, np.diff(order.runs)[self._file_ids], 0)
-            starts = np.append(0, np.cumsum(sizes))
-            shifts = order.runs[self._file_ids] - starts[:-1]
-            for span in spans(size, _ROWS):
-                words = _trie.parents(starts.view(np.uint64), span.start, span.stop)
-                nodes = np.arange(span.start, span.stop) + shifts[words]
+            for nodes, words in by_word(order.runs[self._file_ids], sizes, _ROWS):
                 contexts = order.place[nodes].astype(np.int64)
                 yield nodes, words, _building.claim_places(contexts, offsets)
                 self._advance(len(nodes))

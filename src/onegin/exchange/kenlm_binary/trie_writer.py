@@ -17,11 +17,12 @@ from onegin.exchange.kenlm_binary.bit_arrays import UNIGRAM, low_pointer_bits
 from onegin.exchange.kenlm_binary.hashed_words import hashes_of
 from onegin.exchange.kenlm_binary.header import Header, TrieOptions
 from onegin.exchange.kenlm_binary.trie_weights import TrieWeights, trie_weights
+from onegin.exchange.kenlm_binary.word_runs import by_word
 from onegin.exchange.kenlm_binary.writable import stored_weights, writable_levels
 from onegin.system.arrays import I64, U8, U32, Signed, Unsigned
 from onegin.system.progress import stage
 from onegin.system.threads import in_order, run_all, spans
-from onegin.table import _building, _trie
+from onegin.table import _building
 from onegin.table.level import Level, offset_type
 from onegin.table.suffix_links import link_order
 from onegin.table.table import Table
@@ -81,7 +82,8 @@ class _Reverser:
         self._order = 1
         self._links: Signed = np.zeros(0, np.int32)
         self._places: Unsigned = np.argsort(our_ids).astype(np.uint32)  # in the file
-        self._runs = np.arange(len(our_ids) + 1)  # where the n-grams that begin with each word do
+        # For each word, the place of the first n-gram that begins with it.
+        self._runs = np.arange(len(our_ids) + 1, dtype=np.int64)
 
     def next_order(self, weights: TrieWeights) -> _ReversedOrder:
         self._order += 1
@@ -110,21 +112,14 @@ class _Reverser:
             rows.view(whole_row).put(claimed, batch.view(whole_row))
             places[nodes] = claimed
 
+        firsts, sizes = self._runs[self._our_ids], np.diff(self._runs)[self._our_ids]
         claims = (
             (nodes, words, _building.claim_places(places[nodes].astype(np.int64), cursors))
-            for nodes, words in self._by_first_word()
+            for nodes, words in by_word(firsts, sizes, _ROWS)
         )
         run_all(move, claims, self._threads)
         self._places = places
         return _ReversedOrder(rows, starts)
-
-    def _by_first_word(self) -> Iterator[tuple[I64, I64]]:
-        """Batches of n-grams, and the file's ids for their first words, which rise."""
-        starts = np.append(0, np.cumsum(np.diff(self._runs)[self._our_ids]))
-        shifts = self._runs[self._our_ids] - starts[:-1]
-        for span in spans(int(starts[-1]), _ROWS):
-            words = _trie.parents(starts.view(np.uint64), span.start, span.stop)
-            yield np.arange(span.start, span.stop) + shifts[words], words
 
 
 def _unigrams(level: Level, our_ids: U32, children: Unsigned, stamp: bytes) -> bytes:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from onegin.errors import InputError, warn, whole_number
+from onegin.estimate.counting import sentence_lengths
 from onegin.kinds.ensemble import gating, roster
 from onegin.kinds.ensemble.clustering import RESERVED
 from onegin.kinds.ensemble.context_tree import Windows
@@ -20,7 +21,7 @@ from onegin.system.output import StrPath
 from onegin.system.progress import shown, stage
 from onegin.system.threads import in_order, thread_count
 from onegin.text.block import whole_sentences
-from onegin.text.ids import BOS_ID, EOS_ID, UNK_ID
+from onegin.text.ids import EOS_ID, UNK_ID
 from onegin.text.numbering import Encoder, joined, names_kind, refuse_lone_tokens
 from onegin.text.read.corpus import AnyCorpus, CorpusLike, as_corpus
 from onegin.text.tokenize.tokenizer import Tokenizer, as_tokenizer
@@ -160,9 +161,8 @@ class _Plan:
 
 def _held_out(ids: U32) -> Mask:
     """Whole sentences, chosen by where their middles lie."""
-    starts = np.flatnonzero(ids == BOS_ID)
-    lengths = np.diff(starts, append=len(ids))
-    within_stretch = (starts + lengths / 2) * _STRETCHES / len(ids) % 1
+    lengths = sentence_lengths(ids)
+    within_stretch = (lengths.cumsum() - lengths / 2) * _STRETCHES / len(ids) % 1
     share = min(_HELD_OUT_SHARE, MAX_TUNING_TOKENS / len(ids))
     held: Mask = (within_stretch >= 1 - share).repeat(lengths)
     return held
@@ -188,8 +188,8 @@ def _tuning_ids(text: AnyCorpus, encoder: QueryEncoder) -> U32:
     """The text's first sentences, until there are enough."""
     pieces, tokens = [], 0
     for block in whole_sentences(text.blocks()):
-        ids = encoder.block(block, True, True).ids
-        lengths = np.diff(np.flatnonzero(ids == BOS_ID), append=len(ids))
+        ids = encoder.block(block, bos=True, eos=True).ids
+        lengths = sentence_lengths(ids)
         pieces.append(ids[((lengths > 2) | text.keep_empty).repeat(lengths)])
         tokens += len(pieces[-1])
         if tokens >= MAX_TUNING_TOKENS:

@@ -5,13 +5,7 @@ from onegin.kinds.ensemble.clustering import MAX_CLASSES, RESERVED, cluster
 from onegin.system.output import StrPath
 from onegin.system.threads import thread_count
 from onegin.text.ids import EOS_ID
-from onegin.text.numbering import (
-    Encoder,
-    joined,
-    names_kind,
-    refuse_lone_tokens,
-    warn_of_stray_markers,
-)
+from onegin.text.numbering import Encoder, joined, names_kind, refuse_lone_tokens
 from onegin.text.read.corpus import CorpusLike, as_corpus
 from onegin.text.tokenize.tokenizer import Tokenizer, as_tokenizer
 from onegin.text.vocabulary_limits import VocabularyLimits
@@ -42,7 +36,6 @@ def word_classes(
     limits = VocabularyLimits.checked(min_count, None, None, chosen, text)
     encoder = Encoder(chosen, text.keep_empty)
     pieces = list(encoder.pieces(text.blocks(), threads))
-    warn_of_stray_markers(encoder.stray_markers)
     ids, vocab, counts = joined(encoder, pieces, text, limits, threads)
     if not names_kind(None if tokenizer is None else chosen):
         refuse_lone_tokens(text, len(ids), int(counts[EOS_ID]))

@@ -4,9 +4,10 @@ import numpy as np
 
 from onegin.kinds.ensemble._exchanging import Exchanger, Side
 from onegin.system.arrays import I64, U32
+from onegin.text.ids import MARKERS
 
 # <unk>, <s> and </s> have the first ids, and each is a class of its own.
-RESERVED = 3
+RESERVED = len(MARKERS)
 # The counts of pairs of classes take 24 bytes each, so 400 MB at this limit.
 MAX_CLASSES = 4096
 PASSES = 10

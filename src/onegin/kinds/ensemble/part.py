@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from onegin.errors import collected_warnings
-from onegin.estimate.recursion import Ngrams, counts_of_counts, estimate_order, estimate_unigrams
+from onegin.estimate.counting import Ngrams
+from onegin.estimate.recursion import counts_of_counts, estimate_order, estimate_unigrams
 from onegin.estimate.smoothing.modified_kneser_ney import ModifiedKneserNey
 from onegin.kinds.ensemble.context_tree import ContextLevel, grouped
 from onegin.system.arrays import F32, I64, U8, U32

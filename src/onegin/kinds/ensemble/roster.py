@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 MAX_ORDER = 10
-MAX_CLASSES = 1000
+_MOST_DEFAULT_CLASSES = 1000
 # The default numbers of classes, as multiples of the square root of the vocabulary's size.
 _CLASS_SCALES = (0.5, 1.3, 3.2, 8.0)
 
@@ -54,7 +54,9 @@ _WITHOUT_CLASSES = (_Recipe("skip 1", "w", skips=1), _Recipe("skip 2", "w", skip
 
 
 def default_class_counts(vocab_size: int) -> list[int]:
-    counts = {min(round(scale * math.sqrt(vocab_size)), MAX_CLASSES) for scale in _CLASS_SCALES}
+    counts = {
+        min(round(scale * math.sqrt(vocab_size)), _MOST_DEFAULT_CLASSES) for scale in _CLASS_SCALES
+    }
     # With fewer than two words in a class, there is little to share.
     return sorted(count for count in counts if 2 <= count <= vocab_size // 2)
 

@@ -107,8 +107,8 @@ class AnchorFinder:
         endings: dict[Phrase, None] = {(EOS_ID,): None}
         positions = layout.sorted.positions.between(*self._backend.suffixes.rows(context))
         for position in positions[:: len(positions) // _OCCURRENCES + 1].tolist():
-            start = min(position + len(context), len(text))
-            following = text.between(start, min(start + _CLOSING_TOKENS, len(text))).tolist()
+            start = position + len(context)
+            following = text.between(start, start + _CLOSING_TOKENS).tolist()
             if EOS_ID in following:
                 marks = following[: following.index(EOS_ID)]
                 if not any(letter.isalnum() for i in marks for letter in layout.vocab[i]):

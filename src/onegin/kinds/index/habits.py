@@ -63,8 +63,8 @@ def _sample(layout: Layout) -> list[list[str]]:
     stored, sentences = layout.sorted, []
     first, count = int(stored.buckets[BOS_ID]), len(layout.places.lines)
     for row in range(first, first + count, -(-count // _SAMPLE)):
-        start = min(stored.positions[min(row, len(stored.text) - 1)] + 1, len(stored.text))
-        ids = stored.text.between(start, min(start + _SAMPLE_TOKENS, len(stored.text)))
+        start = stored.positions[min(row, len(stored.text) - 1)] + 1  # The file may be damaged.
+        ids = stored.text.between(start, start + _SAMPLE_TOKENS)
         ends = (ids == EOS_ID).nonzero()[0]
         sentences.append(layout.vocab.lexicon.words(ids[: ends[0]] if len(ends) else ids))
     return sentences

@@ -145,9 +145,8 @@ class Imitator:
         [(commonest, _)] = flaws.most_common(1)
         causes = [self._cause(flaw, flaws[flaw]) for flaw in sorted({commonest, max(flaws)})]
         found = f"only {len(self._made):,} of {count:,} sentences" if self._made else "no sentence"
-        return f"found {found} at order {self._request.order}. Of {MAX_TRIES:,} tries, " + (
-            "; and ".join(causes) + "."
-        )
+        order, reasons = self._request.order, "; and ".join(causes)
+        return f"found {found} at order {order}. Of {MAX_TRIES:,} tries, {reasons}."
 
     def _cause(self, flaw: Flaw, times: int) -> str:
         request = self._request

@@ -38,7 +38,8 @@ class Index(LanguageModel):
 
     def __init__(self, engine: Engine[SuffixBackend]) -> None:
         super().__init__(engine)
-        splitter, self._counter = engine.encoder.splitter, None
+        splitter = engine.encoder.splitter
+        self._counter: PhraseCounter | None = None
         if splitter.gives_words:
             self._counter = PhraseCounter(
                 splitter.scanner,

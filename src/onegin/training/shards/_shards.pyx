@@ -1,4 +1,4 @@
-"""The loops of counting in shards. shards.py explains the method."""
+"""The loops of counting in shards. shard_counts.py explains the method."""
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 

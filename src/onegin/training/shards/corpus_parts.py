@@ -90,8 +90,8 @@ class _Lines(io.RawIOBase):
         self._in_line = False
         if span.start:
             file.seek(span.start - 1)
-            while file.tell() < self._end and file.readline(1 << 16)[-1:] not in b"\n":
-                pass
+            while file.tell() < self._end and _stops_in_line(file.readline(1 << 16)):
+                pass  # This line began before the span, so it belongs to an earlier part.
 
     def readable(self) -> bool:
         return True
@@ -101,6 +101,10 @@ class _Lines(io.RawIOBase):
             data = self._file.read(min(left, len(buffer)))
         else:
             data = self._file.readline(len(buffer)) if self._in_line else b""
-        self._in_line = data[-1:] not in b"\n"
+        self._in_line = _stops_in_line(data)
         buffer[: len(data)] = data
         return len(data)
+
+
+def _stops_in_line(data: bytes) -> bool:
+    return bool(data) and not data.endswith(b"\n")

@@ -11,15 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from onegin.estimate.counting import Ngrams
 from onegin.estimate.held_out import Evidence, unigram_evidence, warn_unless_held_out
 from onegin.estimate.recursion import (
-    Ngrams,
-    adjust_counts,
+    adjust_noting_repeats,
     counts_of_counts,
     estimate_order,
     estimate_unigrams,
 )
-from onegin.estimate.repeats import noting_repeats
 from onegin.estimate.smoothing.method import Smoothing
 from onegin.system.arrays import F32, I64, U32
 from onegin.text.ids import BOS_ID
@@ -54,11 +53,14 @@ def fit(plan: Plan, recipe: Recipe, statistics: list[I64]) -> Fitted:
     if plan.order > 1:
         links = (_bigram_links(plan, shard) for shard in plan.shards)
         counts[recipe.markers.never_predicted] = 0
-        offsets = np.array([0, len(counts)], np.uint32)
-        with noting_repeats(
-            method, counts, offsets, stored, orders=(1, plan.order), vocab_size=len(counts)
-        ) as found:
-            adjust_counts(method, counts, slice(BOS_ID, BOS_ID + 1), links)
+        found = adjust_noting_repeats(
+            method,
+            Ngrams.unigrams(counts, stored),
+            slice(BOS_ID, BOS_ID + 1),
+            links,
+            model_order=plan.order,
+            vocab_size=len(counts),
+        )
         shard_repeats.save_unigrams(plan, found)
     exact, prob = estimate_unigrams(
         method, counts, stored, words, statistics, markers=recipe.markers
@@ -89,14 +91,13 @@ def estimate_shard(plan: Plan, shard: int) -> U32:
     sent = [np.zeros(len(plan.shards), np.int64)]
     for order in range(2, plan.order + 1):
         level = ShardLevel(*spill.load(plan.path("counts", shard, order)))
-        stored = level.stored if len(level.stored) else None
+        ngrams = level.ngrams(order)
         backoff = np.empty(len(level.token), np.float32)
-        ngrams = Ngrams(order, level.counts, level.link, level.offsets, stored)
         lower, prob = estimate_order(
             plan.method, ngrams, lower, backoff, is_top=order == plan.order
         )
         word, offsets = level.word, level.offsets
-        if stored is not None:
+        if (stored := ngrams.stored) is not None:
             word, prob = word[stored], prob[stored]
             offsets = np.append(np.uint32(0), stored.cumsum(dtype=np.uint32))[offsets]
 

@@ -19,10 +19,10 @@ from typing import NamedTuple
 import numpy as np
 
 from onegin.estimate._counting import sort_groups
+from onegin.estimate.counting import Ngrams
 from onegin.estimate.cutoffs import Cutoffs
 from onegin.estimate.held_out import Evidence
-from onegin.estimate.recursion import adjust_counts, counts_of_counts
-from onegin.estimate.repeats import noting_repeats
+from onegin.estimate.recursion import adjust_noting_repeats, counts_of_counts
 from onegin.system.arrays import I64, U32, Mask
 from onegin.system.threads import spans
 from onegin.text.ids import BOS_ID
@@ -44,6 +44,10 @@ class ShardLevel(NamedTuple):
     token: U32  # its first
     shorter: U32  # the context without that token, in the order below
     offsets: U32  # where its n-grams begin; and one more
+
+    def ngrams(self, order: int) -> Ngrams:
+        stored = self.stored if len(self.stored) else None
+        return Ngrams(order, self.counts, self.link, self.offsets, stored)
 
     def opening(self) -> Mask:
         """The n-grams that begin with <s>."""
@@ -93,22 +97,18 @@ def count_shard(plan: Plan, runs: Sequence[Path], sizes: Sequence[int], shard: i
 
     lower = None
     for order, level in enumerate(_levels(plan, _gathered(plan, runs, sizes, shard)), 2):
-        if held_out:
+        if held_out is not None:
             evidence = held_out.look_up(order, level)
             spill.save(plan.path("evidence", shard, order), *evidence)
-        if lower:
-            stored, orders = lower.stored if len(lower.stored) else None, (order - 1, plan.order)
-            with noting_repeats(
+        if lower is not None:
+            found = adjust_noting_repeats(
                 plan.method,
-                lower.counts,
-                lower.offsets,
-                stored,
-                orders=orders,
+                lower.ngrams(order - 1),
+                lower.opening(),
+                [level.links(plan.cutoffs)],
+                model_order=plan.order,
                 vocab_size=int(plan.bounds[-1]),
-            ) as found:
-                adjust_counts(
-                    plan.method, lower.counts, lower.opening(), [level.links(plan.cutoffs)]
-                )
+            )
             shard_repeats.save_places(plan, shard, found)
             write(order - 1, lower)
         lower = level

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from onegin.estimate.repeats import Repeats, contexts_of
+from onegin.estimate.counting import contexts_of
+from onegin.estimate.repeats import Repeats
 from onegin.system.arrays import U32
 from onegin.training.shards import spill
 from onegin.training.shards.plan import Plan
