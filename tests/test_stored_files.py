@@ -7,12 +7,14 @@ outside data.
 
 import importlib.util
 import math
+import shutil
 from pathlib import Path
 
 import pytest
 
 import onegin
 from onegin import kenlm
+from onegin.kinds.registry import KINDS
 from onegin.query.language_model import engine_of
 from onegin.storage.container import write_container
 
@@ -46,6 +48,22 @@ SCORES = {
     "index-2.onegin": [-1.75647, -22.50188],
     "ensemble-2.onegin": [-1.08146, -21.98291],
     "adaptive-2.onegin": [-1.11025, -23.04730],
+    "ensemble-classes-2.onegin": [-1.87264, -21.52784],  # with the user's own word classes
+    "huggingface-2.onegin": [-1.36812, -23.62255],
+    "sentencepiece-ccnet-2.onegin": [-2.08204, -18.04783],
+    "weighted-2.onegin": [-0.44053, -26.48063],
+    # These do not spell, so they agree with the files of version 1.
+    "adaptive-kenlm-2.onegin": [-1.11025, -6.98959],
+    "ccnet-2.onegin": [-1.10992, -6.98824],
+    "ccnet.arpa": [-1.10992, -6.98824],
+    "ccnet.probing": [-1.10992, -6.98824],
+    "model.trie": [-1.10992, -6.98824],
+    "quantised.trie": [-1.10992, -6.98824],
+}
+LIBRARIES = {
+    "subword.onegin": ["sentencepiece"],
+    "sentencepiece-ccnet-2.onegin": ["sentencepiece"],
+    "huggingface-2.onegin": ["tokenizers"],
 }
 
 
@@ -53,10 +71,17 @@ def as_kenlm(name="table.onegin"):
     return kenlm.Model(STORED / name)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(n, marks=needing("sentencepiece") if "subword" in n else ()) for n in SCORES],
-)
+def cases(*names):
+    return [pytest.param(name, marks=needing(*LIBRARIES.get(name, ()))) for name in names]
+
+
+def test_every_kind_in_the_registry_has_a_stored_file():
+    names = [*SCORES.keys() - LIBRARIES.keys(), "stupid-backoff-2.onegin"]
+    stored = {engine_of(onegin.load(STORED / name)).backend.kind for name in names}
+    assert stored == set(KINDS), "Store a small model of the new kind, and add it to SCORES."
+
+
+@pytest.mark.parametrize("name", cases(*SCORES))
 def test_a_stored_model_gives_the_scores_it_gave(name):
     model = onegin.load(STORED / name)
     assert [model.score(SEEN), model.score(UNSEEN)] == pytest.approx(SCORES[name], abs=1e-4)
@@ -71,6 +96,54 @@ def test_a_stored_probability_is_the_one_that_the_definition_gives():
         score for score, _, _ in as_kenlm("model.probing").full_scores("the ferry", bos=False)
     ]
     assert scores[1] == pytest.approx(math.log10(bigram))
+
+
+@pytest.mark.parametrize(
+    "name", cases("ccnet-2.onegin", "ccnet.arpa", "ccnet.probing", "sentencepiece-ccnet-2.onegin")
+)
+def test_a_stored_model_still_normalises_as_ccnet_does(name):
+    model = onegin.load(STORED / name)
+    assert model.score("The FÉRRY waits") == pytest.approx(SCORES[name][0], abs=1e-4)
+
+
+def test_a_stored_trie_keeps_its_tokenizer():
+    model = onegin.load(STORED / "quantised.trie")
+    assert model.tokenizer == onegin.Tokenizer("words", lowercase=True)
+
+
+def test_a_stored_model_without_markers_adds_none():
+    # Witten-Bell, on 17 tokens of 9 types, and no others to share with.
+    the, rare = (4 + 1) / (17 + 9), (2 + 1) / (17 + 9)
+    ferry = (2 + 3 * rare) / (4 + 3)
+    waits = (1 + 2 * (1 + 2 * rare) / (2 + 2)) / (2 + 2)
+    model = onegin.load(STORED / "no-markers-2.onegin")
+    assert model.score(SEEN) == pytest.approx(math.log10(the * ferry * waits))
+    with pytest.warns(onegin.OneginWarning, match="probability of zero"):
+        assert model.prob("harbour", "the") == 0
+
+
+def test_a_stored_weighted_model_is_that_of_the_repeated_text():
+    repeated = [TEXT[0], *[TEXT[1]] * 3, *[TEXT[3]] * 2]
+    expected = onegin.train(repeated, smoothing="witten-bell").score_many(TEXT).tolist()
+    scores = onegin.load(STORED / "weighted-2.onegin").score_many(TEXT).tolist()
+    assert scores == pytest.approx(expected)
+
+
+def test_a_stored_receipt_lets_filter_replace_the_file_that_it_wrote(tmp_path):
+    text, kept = tmp_path / "text.txt", tmp_path / "kept"
+    text.write_bytes(f"{SEEN}\n{TEXT[0]}\n".encode())
+    receipts = kept / ".onegin" / text.name
+    receipts.mkdir(parents=True)
+    (kept / text.name).write_bytes(f"{SEEN}\n".encode())
+
+    def run():
+        onegin.filter_documents(STORED / "table.onegin", text, f"{kept}/", max_perplexity=100)
+
+    with pytest.raises(onegin.OneginError, match="not as an earlier run left it"):
+        run()
+    shutil.copy(STORED / "filter-receipt.json", receipts / "output.json")
+    run()
+    assert (kept / text.name).read_bytes() == text.read_bytes()
 
 
 def test_stored_stupid_backoff_still_charges_for_each_step_back():
