@@ -15,6 +15,7 @@ ORDER = 5
 LMPLZ_MEMORY = "2G"
 WRITE_METHOD = "after"
 LOAD_METHOD = "populate"
+BOTH_STEPS = "`lmplz`, then `build_binary`"
 
 
 def onegin(*arguments: object, writes: Path | None = None) -> Run:
@@ -45,14 +46,9 @@ def lmplz(text: Path, arpa: Path, order: int = ORDER, memory: str = LMPLZ_MEMORY
     )
 
 
-def build_binary(arpa: Path, model: Path) -> Run:
+def build_binary(arpa: Path, model: Path, layout: str = "probing") -> Run:
     program = kenlm_folder() / "bin/build_binary"
-    return process(program, "-w", WRITE_METHOD, "probing", arpa, model, writes=model)
-
-
-def build_trie(arpa: Path, model: Path) -> Run:
-    program = kenlm_folder() / "bin/build_binary"
-    return process(program, "-w", WRITE_METHOD, "trie", arpa, model, writes=model)
+    return process(program, "-w", WRITE_METHOD, layout, arpa, model, writes=model)
 
 
 def query(model: Path, text: Path) -> Run:

@@ -5,11 +5,9 @@ A saying's language is taken to be its package's, though some quote English or c
 """
 
 import re
-import subprocess
-import tempfile
-from pathlib import Path
 
 import onegin
+from benchmarks.corpus import unpacked_packages
 
 PACKAGES = {"en": "fortunes", "pt": "fortunes-br"} | {
     language: f"fortunes-{language}"
@@ -23,11 +21,8 @@ SETTINGS = {"character 5-grams": (5, "chars", 1), "word bigrams, min_count=2": (
 def sayings_of(package: str) -> list[str]:
     """Each saying once, on one line, in the order of the files."""
     sayings = []
-    with tempfile.TemporaryDirectory() as scratch:
-        subprocess.run(["apt-get", "download", "-qq", package], cwd=scratch, check=True)
-        (archive,) = Path(scratch).glob("*.deb")
-        subprocess.run(["dpkg-deb", "--extract", archive, scratch], check=True)
-        for path in sorted(Path(scratch, "usr/share/games/fortunes").rglob("*")):
+    with unpacked_packages([package]) as unpacked:
+        for path in sorted((unpacked / "usr/share/games/fortunes").rglob("*")):
             is_text = path.is_file() and not path.is_symlink() and path.suffix != ".dat"
             if is_text and path.name not in OTHER_FILES:
                 text = path.read_text(encoding="utf-8", errors="replace")

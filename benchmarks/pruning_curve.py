@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import click
-from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 import onegin
+from benchmarks.chart import save_svg
 
 CUTOFFS = ([0, 0, 0, 1], [0, 0, 1], [0, 1], [0, 2], [0, 4], [0, 9], [0, 19])
 Curve = list[tuple[int, float]]
@@ -44,8 +44,7 @@ def draw(results: dict[str, Curve], path: Path) -> None:
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
-    with rc_context({"svg.hashsalt": "onegin", "svg.fonttype": "none"}):
-        chart.savefig(path, metadata={"Date": None})
+    save_svg(chart, path)
 
 
 @click.command()

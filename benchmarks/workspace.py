@@ -2,6 +2,8 @@
 
 import mmap
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from benchmarks import commands
@@ -9,23 +11,27 @@ from benchmarks.corpus import read_lines
 from onegin.storage.mapping import map_file
 
 
+@dataclass
 class Workspace:
-    """Texts and KenLM's models are kept between invocations. Onegin's are always made afresh."""
+    """One job's view of them. A file is in the page cache once the job has asked for it."""
 
-    def __init__(self, folder: Path, scratch: Path, runs: int, fraction: float) -> None:
-        self.runs = runs
-        self.fraction = fraction
-        self.scratch = scratch
-        self.inputs = folder / f"inputs-{fraction:g}"
-        self.inputs.mkdir(exist_ok=True)
-        self.train = self.sample(folder / "corpus/train.txt", fraction)
-        self.test = self.sample(folder / "corpus/test.txt", fraction)
+    folder: Path  # Texts and KenLM's models are kept here between invocations.
+    models: Path  # Onegin's models are made afresh by each invocation, and its jobs share them.
+    scratch: Path  # This is the job's own.
+    runs: int
+    fraction: float
 
     def kept(self, name: str, write: Callable[[Path], object]) -> Path:
-        path = self.inputs / name
+        return self._made(self.folder / f"inputs-{self.fraction:g}" / name, write)
+
+    def shared(self, name: str, write: Callable[[Path], object]) -> Path:
+        return self._made(self.models / name, write)
+
+    def _made(self, path: Path, write: Callable[[Path], object]) -> Path:
         if not path.exists():
-            partial = self.scratch / f"partial-{name}"
+            partial = self.scratch / f"partial-{path.name}"
             write(partial)
+            path.parent.mkdir(exist_ok=True)
             partial.replace(path)
         return _in_page_cache(path)
 
@@ -35,7 +41,7 @@ class Workspace:
     def sample(self, text: Path, share: float) -> Path:
         """Lines spread evenly through the text, because its start is all one dictionary."""
         if share == 1:
-            return text
+            return _in_page_cache(text)
         return self.text(
             f"{text.stem}-{share:.3g}.txt",
             lambda: "".join(
@@ -45,20 +51,39 @@ class Workspace:
             ),
         )
 
-    @property
+    @cached_property
+    def train(self) -> Path:
+        return self.sample(self.folder / "corpus/train.txt", self.fraction)
+
+    @cached_property
+    def test(self) -> Path:
+        return self.sample(self.folder / "corpus/test.txt", self.fraction)
+
+    @cached_property
     def kenlm_arpa(self) -> Path:
         return self.kept("kenlm.arpa", lambda path: commands.lmplz(self.train, path))
 
-    @property
+    @cached_property
     def kenlm_model(self) -> Path:
         return self.kept("kenlm.probing", lambda path: commands.build_binary(self.kenlm_arpa, path))
 
-    @property
+    @cached_property
     def model(self) -> Path:
-        path = self.scratch / "shared.onegin"
-        if not path.exists():
-            commands.train(self.train, path)
-        return _in_page_cache(path)
+        return self.shared("default.onegin", lambda path: commands.train(self.train, path))
+
+    @cached_property
+    def hashed_model(self) -> Path:
+        def convert(path: Path) -> None:
+            commands.onegin("convert", self.model, path, "--format", "hashed")
+
+        return self.shared("hashed.onegin", convert)
+
+    @cached_property
+    def compact_model(self) -> Path:
+        def convert(path: Path) -> None:
+            commands.onegin("convert", self.model, path, "--bits", 8)
+
+        return self.shared("compact.onegin", convert)
 
 
 def _in_page_cache(path: Path) -> Path:

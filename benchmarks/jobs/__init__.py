@@ -1,22 +1,19 @@
-"""One module for each group. A job measures its sides, checks their answers and returns rows."""
+"""The jobs, by subject. A job measures its sides, checks their answers and returns rows."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from benchmarks.jobs import (
     adaptive,
-    calls,
     choosing,
-    compact,
     decoding,
     editing,
     ensemble,
-    estimators,
+    files,
     filtering,
     generation,
-    growth,
     index,
-    kenlm_files,
-    kenlm_module,
+    kenlm_layer,
     overlap,
     scale,
     scoring,
@@ -28,37 +25,84 @@ from benchmarks.jobs import (
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
 
-GROUPS: dict[str, list[Callable[[Workspace], list[Row]]]] = {
-    "training": [
-        training.train,
-        training.threads,
-        training.to_arpa,
-        training.from_arpa,
-        training.to_trie,
-        training.chars,
-    ],
-    "scoring": [scoring.perplexity, scoring.hashed, scoring.score_loop, scoring.opening],
-    "calls": [calls.prob],
-    "subwords": [subwords.raw_text],
-    "compact": [compact.quantised],
-    "editing": [editing.prune_and_mix],
-    "adaptive": [adaptive.one_document],
-    "ensemble": [ensemble.treebank_size, ensemble.largest_ensemble],
-    "kenlm-files": [kenlm_files.probing_file],
-    "kenlm-module": [kenlm_module.base_score],
-    "filtering": [filtering.json_lines, filtering.web_pages, overlap.planted],
-    "generation": [
-        generation.generate,
-        generation.imitate,
-        generation.other_kinds,
-        generation.predict,
-    ],
-    "choosing": [choosing.accents],
-    "decoding": [decoding.ctc],
-    "estimators": [estimators.smoothing, estimators.words],
-    "index": [index.suffix_array],
-    "growth": [growth.linear, growth.repeats],
-    "scale": [scale.budget, scale.tenfold],
-    "serving": [serving.keystroke, serving.many_clients],
-    "teaching": [teaching.nltk],
-}
+
+@dataclass(frozen=True)
+class Job:
+    measure: Callable[[Workspace], list[Row]]
+    runs: int = 3  # One is the default where a side takes over about 20 seconds.
+
+    @property
+    def name(self) -> str:
+        return self.measure.__name__.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    heading: str
+    jobs: list[Job]
+
+
+SUBJECTS = [
+    Subject(
+        "training",
+        "Training and converting",
+        [
+            Job(training.train, runs=1),
+            Job(training.to_trie, runs=1),
+            Job(training.chars, runs=1),
+            Job(training.options),
+        ],
+    ),
+    Subject(
+        "scale",
+        "Training within a memory budget",
+        [Job(scale.budget, runs=1), Job(scale.tenfold, runs=1)],
+    ),
+    Subject(
+        "scoring",
+        "Scoring",
+        [
+            Job(scoring.perplexity),
+            Job(scoring.hashed),
+            Job(scoring.score_loop),
+            Job(scoring.prob),
+            Job(subwords.raw_text),
+        ],
+    ),
+    Subject(
+        "files",
+        "Model files",
+        [Job(files.sizes), Job(files.compact), Job(files.opening), Job(editing.prune_and_mix)],
+    ),
+    Subject(
+        "kenlm",
+        "Standing in for KenLM",
+        [Job(kenlm_layer.probing_file), Job(kenlm_layer.base_score)],
+    ),
+    Subject(
+        "filtering",
+        "Filtering",
+        [Job(filtering.json_lines), Job(filtering.web_pages), Job(overlap.planted)],
+    ),
+    Subject(
+        "generating",
+        "Generating, predicting and choosing",
+        [
+            Job(generation.generate),
+            Job(generation.imitate),
+            Job(generation.other_kinds),
+            Job(generation.predict, runs=1),
+            Job(choosing.accents),
+        ],
+    ),
+    Subject("decoding", "Decoding speech", [Job(decoding.ctc)]),
+    Subject("index", "The index", [Job(index.suffix_array)]),
+    Subject(
+        "mixtures",
+        "Caches and ensembles",
+        [Job(adaptive.caches), Job(ensemble.small_ensemble), Job(ensemble.large_ensemble, runs=1)],
+    ),
+    Subject("teaching", "A course's exercise", [Job(teaching.nltk, runs=1)]),
+    Subject("serving", "The web page", [Job(serving.keystroke, runs=1), Job(serving.many_clients)]),
+]

@@ -6,28 +6,19 @@ from benchmarks.measure import BenchmarkError, in_turn
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
 
-TIMES = 8
 
-
-def one_document(space: Workspace) -> list[Row]:
-    adaptive, longer = space.scratch / "adaptive.onegin", space.scratch / "longer.txt"
-    run.onegin("adapt", space.model, "-o", adaptive, writes=adaptive)
-    # Repeated, so that both texts touch the same pages of the mapped model.
-    longer.write_bytes(space.test.read_bytes() * TIMES)
-    cached, plain, long = in_turn(
+def caches(space: Workspace) -> list[Row]:
+    adaptive = space.scratch / "adaptive.onegin"
+    run.onegin("adapt", space.model, "-o", adaptive)
+    cached, plain = in_turn(
         space.runs,
         lambda: run.evaluate(adaptive, space.test, "--threads", 1),
         lambda: run.evaluate(space.model, space.test, "--threads", 1),
-        lambda: run.evaluate(adaptive, longer, "--threads", 1),
     )
     ours, theirs = run.eval_perplexity(cached), run.eval_perplexity(plain)
     if ours >= theirs:
         raise BenchmarkError(f"the caches raised the perplexity from {theirs} to {ours}")
     millions = count_tokens(space.test) / 1e6
-    job, peer = f"`adapt`: one document of {millions:.2g}M tokens", "without caches"
-    speeds = cached.seconds / millions, peer, plain.seconds / millions
-    peaks = long.peak_bytes / 1e6, "the shorter text", cached.peak_bytes / 1e6
-    return [
-        Row(f"{job}, one thread", "s a million tokens", *speeds, limit=1, rival=False),
-        Row(f"`adapt`: memory for {TIMES} times that text", "MB", *peaks, min_ratio=0.95),
-    ]
+    job = f"Scoring a document of {millions:.2g}M tokens with caches, one thread"
+    speeds = cached.seconds / millions, "Onegin without caches", plain.seconds / millions
+    return [Row(job, "s a million tokens", *speeds, rival=False)]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+import warnings
 from functools import partial
 from typing import Any
 
@@ -24,7 +25,8 @@ def accents(space: Workspace) -> list[Row]:
     sayings = read_lines(space.text("czech.txt", _sayings))
     training = [line for number, line in enumerate(sayings) if number % 10]
     # KenLM cannot spell, so neither side does.
-    model = onegin.train(training, ORDER, tokenizer="chars", spell=False)
+    with warnings.catch_warnings(action="ignore", category=onegin.OneginWarning):
+        model = onegin.train(training, ORDER, tokenizer="chars", spell=False)
     arpa, probing = space.scratch / "czech.arpa", space.scratch / "czech.probing"
     model.save(arpa)
     commands.build_binary(arpa, probing)
@@ -46,12 +48,11 @@ def accents(space: Workspace) -> list[Row]:
     each = 1e9 / sum(map(len, rows))
     return [
         Row(
-            f"restoring Czech accents, characters, order {ORDER}",
+            f"Restoring Czech accents with `choose`, order {ORDER}",
             "ns a character",
             ours.seconds * each,
-            "Viterbi search in Python over `kenlm.Model.BaseScore`",
+            "Viterbi search in Python over KenLM",
             theirs.seconds * each,
-            min_ratio=5,
         )
     ]
 

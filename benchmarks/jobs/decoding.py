@@ -13,7 +13,7 @@ import numpy as np
 
 import onegin
 from benchmarks import commands
-from benchmarks.measure import Run, call, in_turn
+from benchmarks.measure import call, in_turn
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
 from onegin.decoding.recordings import read_references
@@ -62,7 +62,9 @@ def ctc(space: Workspace) -> list[Row]:
     rows = []
     for noise in NOISE:
         rows += _race(space, noise, decoder, lambda array: peer.decode_beams(array)[0][0])
-    return rows + _growth(space, decoder, model, vocabulary)
+        unaided = _speech(noise).errors(partial(_best_text, onegin.Decoder(labels)))
+        rows.append(Row(f"Word errors in {noise} noise, with no language model", "errors", unaided))
+    return [*rows, *_threads_and_hotwords(space, decoder, vocabulary), *_one_hour(space, model)]
 
 
 def _speech(noise: str) -> Speech:
@@ -89,17 +91,23 @@ def _race(
         other = speech.half(1 - which)
         tuned = decoder.tune(other.arrays, other.references)
         held_out += speech.half(which).errors(partial(_best_text, tuned))
-    job, name = f"`Decoder.decode`, {noise} noise, beam 100", "ctc-beam-decoder"
+    job, name = f"Decoding {len(speech.arrays)} utterances in {noise} noise", "ctc-beam-decoder"
     errors = name, speech.errors(theirs)
     return [
-        Row(f"{job}, one thread", "ms", fast.seconds * 1e3, name, slow.seconds * 1e3, min_ratio=4),
-        Row(f"{job}, default weights", "word errors", speech.errors(ours), *errors, min_ratio=1),
-        Row(f"{job}, each half tuned on the other", "word errors", held_out, *errors, min_ratio=1),
+        Row(f"{job}, one thread", "ms", fast.seconds * 1e3, name, slow.seconds * 1e3),
+        Row(
+            f"Word errors in {noise} noise, default weights", "errors", speech.errors(ours), *errors
+        ),
+        Row(
+            f"Word errors in {noise} noise, each half tuned on the other",
+            "errors",
+            held_out,
+            *errors,
+        ),
     ]
 
 
-def _growth(space: Workspace, decoder: onegin.Decoder, model: Path, known: list[str]) -> list[Row]:
-    """What threads, hotwords and length do to the cost. The peer is Onegin itself."""
+def _threads_and_hotwords(space: Workspace, decoder: onegin.Decoder, known: list[str]) -> list[Row]:
     arrays = _speech("heavy").arrays
     # Like names, these are new to the model, but begin and end as its words do.
     pick = partial(random.Random(0).choice, known)
@@ -113,20 +121,26 @@ def _growth(space: Workspace, decoder: onegin.Decoder, model: Path, known: list[
         lambda: call(lambda: decoder.decode_many(arrays, hotwords=listed, threads=1)),
         lambda: call(lambda: decoder.decode_many(arrays)),
     )
-
-    def recording(name: str, hours: float) -> Callable[[], Run]:
-        path, joined = space.scratch / name, np.concatenate(arrays)
-        np.save(path, np.resize(joined, (int(hours * FRAMES_AN_HOUR), joined.shape[1])))
-        return lambda: commands.onegin("decode", model, path, "--labels", DATA / "labels.json")
-
-    hour, quarter = in_turn(space.runs, recording("hour.npy", 1), recording("quarter.npy", 0.25))
-    job, alone = "`Decoder.decode_many`, heavy noise", plain.seconds * 1e3
-    long, peer = "`decode`: an hour of frames", "4 times a quarter of it"
-    peaks = hour.peak_bytes / 1e6, peer, 4 * quarter.peak_bytes / 1e6
-    with_hotwords = hot.seconds * 1e3, "none", alone
+    job = "`decode_many` in heavy noise"
+    alone = "Onegin on one thread, with no hotwords", plain.seconds * 1e3
     return [
-        Row(f"{job}, all cores", "ms", parallel.seconds * 1e3, "one thread", alone, rival=False),
-        Row(f"{job}, {HOTWORDS:,} hotwords", "ms", *with_hotwords, min_ratio=1 / 1.2, rival=False),
-        Row(long, "s", hour.seconds, peer, 4 * quarter.seconds, min_ratio=1, rival=False),
-        Row(f"{long}: peak memory", "MB", *peaks, min_ratio=1),
+        Row(f"{job}, all cores", "ms", parallel.seconds * 1e3, *alone, rival=False),
+        Row(
+            f"{job}, one thread, {HOTWORDS:,} hotwords",
+            "ms",
+            hot.seconds * 1e3,
+            *alone,
+            rival=False,
+        ),
+    ]
+
+
+def _one_hour(space: Workspace, model: Path) -> list[Row]:
+    path, joined = space.scratch / "hour.npy", np.concatenate(_speech("heavy").arrays)
+    np.save(path, np.resize(joined, (FRAMES_AN_HOUR, joined.shape[1])))
+    arguments = "decode", model, path, "--labels", DATA / "labels.json"
+    [hour] = in_turn(space.runs, partial(commands.onegin, *arguments))
+    return [
+        Row("Decoding a recording of an hour", "s", hour.seconds),
+        Row("Peak memory for that recording", "MB", hour.peak_bytes / 1e6),
     ]

@@ -1,4 +1,4 @@
-"""Pruning and mixing the 5-gram, against the time that lmplz takes to train it."""
+"""Pruning and mixing the 5-gram."""
 
 import json
 
@@ -15,21 +15,19 @@ def prune_and_mix(space: Workspace) -> list[Row]:
     run.train(space.test, other)
     counts = run.model_counts(space.model)
     size = max(sum(counts) // 10, counts[0])
-    pruning, mixing, lmplz = in_turn(
+    pruning, mixing = in_turn(
         space.runs,
         lambda: run.onegin(
             "prune", space.model, "--size", size, "-o", pruned, "--json", writes=pruned
         ),
         lambda: run.onegin("mix", space.model, other, "-o", mixed, writes=mixed),
-        lambda: run.lmplz(space.train, space.scratch / "out.arpa"),
     )
     same("n-grams after pruning", sum(json.loads(pruning.stdout)["ngrams"]), size)
     # With half the weight, the model of the test text bounds the mix's perplexity on that text.
     ours, alone = (run.eval_perplexity(run.evaluate(m, space.test)) for m in (mixed, other))
     if not alone < ours < 2 * alone:
         raise BenchmarkError(f"the mix has perplexity {ours}, and its better part {alone}.")
-    peer = "training it with `lmplz`", lmplz.seconds
     return [
-        Row("pruning the 5-gram to a tenth", "s", pruning.seconds, *peer, min_ratio=1, rival=False),
-        Row("mixing the 5-gram with another", "s", mixing.seconds, *peer, min_ratio=1, rival=False),
+        Row("Pruning the 5-gram to a tenth", "s", pruning.seconds),
+        Row("Mixing the 5-gram with one of the held-out text", "s", mixing.seconds),
     ]

@@ -6,8 +6,6 @@ from pathlib import Path
 import onegin
 from benchmarks import commands as run
 from benchmarks.corpus import count_tokens
-from benchmarks.jobs.growth import LINEAR
-from benchmarks.jobs.training import BOTH
 from benchmarks.measure import BenchmarkError, Run, call, in_turn
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
@@ -19,7 +17,7 @@ VOCABULARY = "--max-vocab", 10_000
 LARGE_SHARE = 0.2  # near the most text that an ensemble takes
 
 
-def treebank_size(space: Workspace) -> list[Row]:
+def small_ensemble(space: Workspace) -> list[Row]:
     text, test = space.sample(space.train, SHARE), space.sample(space.test, 10 * SHARE)
     mixed, plain = space.scratch / "ensemble.onegin", space.scratch / "plain.onegin"
     arpa, probing = space.scratch / "plain.arpa", space.scratch / "plain.probing"
@@ -35,28 +33,24 @@ def treebank_size(space: Workspace) -> list[Row]:
     if better >= worse:
         raise BenchmarkError(f"the ensemble raised the perplexity from {worse} to {better}")
     slow, fast = in_turn(space.runs, *(partial(call, score) for score in scorers))
-    millions, peer = count_tokens(test) / 1e6, "the plain 5-gram"
-    job = f"`ensemble`: training on {count_tokens(text) / 1e6:.2g}M tokens"
+    millions, peer = count_tokens(test) / 1e6, "Onegin's plain 5-gram"
     speeds = slow.seconds / millions, peer, fast.seconds / millions
     sizes = mixed.stat().st_size / 1e6, peer, plain.stat().st_size / 1e6
+    job = f"Training an ensemble on {count_tokens(text) / 1e6:.2g}M tokens"
     return [
-        Row(job, "s", ours.seconds, BOTH, theirs.seconds, min_ratio=1 / 30, rival=False),
-        Row("`ensemble`: scoring", "s a million tokens", *speeds, min_ratio=1 / 50, rival=False),
-        Row("`ensemble`: model file", "MB", *sizes, rival=False),
+        Row(job, "s", ours.seconds, f"a plain 5-gram by {run.BOTH_STEPS}", theirs.seconds),
+        Row("Peak memory in that training", "MB", ours.peak_bytes / 1e6),
+        Row("Size of that ensemble's file", "MB", *sizes, rival=False),
+        Row("Scoring with it, one thread", "s a million tokens", *speeds, rival=False),
     ]
 
 
-def largest_ensemble(space: Workspace) -> list[Row]:
-    texts = [space.sample(space.train, share) for share in (LARGE_SHARE, LARGE_SHARE / 10)]
-    model = space.scratch / "ensemble.onegin"
-    large, small = in_turn(1, *(partial(_train, text, model) for text in texts))
-    scale, peer = count_tokens(texts[0]) / count_tokens(texts[1]), "a tenth, scaled"
-    times = large.seconds, peer, small.seconds * scale
-    peaks = large.peak_bytes / 1e6, peer, small.peak_bytes / 1e6 * scale
-    size = f"{count_tokens(texts[0]) / 1e6:.2g}M tokens"
+def large_ensemble(space: Workspace) -> list[Row]:
+    text = space.sample(space.train, LARGE_SHARE)
+    [ours] = in_turn(space.runs, partial(_train, text, space.scratch / "ensemble.onegin"))
     return [
-        Row(f"`ensemble`: training time, {size}", "s", *times, LINEAR, rival=False),
-        Row(f"`ensemble`: training memory, {size}", "MB", *peaks, LINEAR, rival=False),
+        Row(f"Training an ensemble on {count_tokens(text) / 1e6:.2g}M tokens", "s", ours.seconds),
+        Row("Peak memory in that training", "MB", ours.peak_bytes / 1e6),
     ]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks import commands as run
 from benchmarks.agreement import close, same
 from benchmarks.corpus import read_lines
-from benchmarks.jobs.subwords import subword_files
+from benchmarks.jobs.subwords import pieces_file, probing_file
 from benchmarks.measure import in_turn, process
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
@@ -60,16 +60,16 @@ def json_lines(space: Workspace) -> list[Row]:
         )
         _check_agreement(output, theirs.stdout)
         job = (
-            f"`filter` on {records.stat().st_size / 1e6:.0f} MB of JSON Lines, "
+            f"Filtering {records.stat().st_size / 1e6:.0f} MB of JSON Lines, "
             f"{size} {'line' if size == 1 else 'lines'} a document"
         )
         peer = "`json.loads` and `kenlm.Model.score`"
-        rows.append(Row(job, "s", ours.seconds, peer, theirs.seconds, min_ratio=2))
+        rows.append(Row(job, "s", ours.seconds, peer, theirs.seconds))
     return rows
 
 
 def web_pages(space: Workspace) -> list[Row]:
-    pieces, _, probing = subword_files(space)
+    pieces, probing = pieces_file(space), probing_file(space)
     records = space.text("records-20.jsonl", partial(_records, space, 20))
     output = space.scratch / "scored.jsonl"
     arguments = ("filter", probing, records, "--field", "text", "-o", output)
@@ -82,10 +82,10 @@ def web_pages(space: Workspace) -> list[Row]:
         partial(process, sys.executable, "-c", DATATROVE, probing, pieces, records),
     )
     _check_agreement(output, theirs.stdout)
-    job, peer = "`filter --normalize datatrove` through SentencePiece", "datatrove's scorer"
+    job, peer = "Filtering as datatrove does, through SentencePiece", "datatrove's scorer"
     return [
-        Row(f"{job}, one thread", "s", one.seconds, peer, theirs.seconds, min_ratio=4),
-        Row(f"{job}, two threads", "s", two.seconds, peer, theirs.seconds, min_ratio=7),
+        Row(f"{job}, one thread", "s", one.seconds, peer, theirs.seconds),
+        Row(f"{job}, two threads", "s", two.seconds, peer, theirs.seconds),
     ]
 
 

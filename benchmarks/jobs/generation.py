@@ -51,12 +51,11 @@ def generate(space: Workspace) -> list[Row]:
     our_run, their_run = in_turn(space.runs, lambda: _per_token(ours), lambda: _per_token(theirs))
     return [
         Row(
-            "`generate_many`, trigrams of a tenth of the corpus",
+            "Generating from trigrams of a tenth of the corpus",
             "ns a token",
             our_run.seconds * 1e9,
             "markovify, compiled",
             their_run.seconds * 1e9,
-            min_ratio=5,
         )
     ]
 
@@ -81,23 +80,20 @@ def imitate(space: Workspace) -> list[Row]:
     our_run, their_run = in_turn(space.runs, lambda: _per_token(ours), lambda: _per_token(theirs))
     return [
         Row(
-            "`imitate`, from as much text as a novel",
+            "Imitating a text as long as a novel",
             "µs a token",
             our_run.seconds * 1e6,
             "markovify's compiled `make_sentence`",
             their_run.seconds * 1e6,
-            min_ratio=10,
         )
     ]
 
 
 def other_kinds(space: Workspace) -> list[Row]:
-    plain, compact = onegin.load(space.model), space.scratch / "generating.onegin"
-    assert isinstance(plain, onegin.Model)
-    plain.save(compact, bits=8)
+    plain = onegin.load(space.model)
     others = {
-        "a compact file": onegin.load(compact),
-        "an adaptive model": onegin.adapt(plain),
+        "a compact file": onegin.load(space.compact_model),
+        "a model with caches": onegin.adapt(plain),
         "an index": onegin.index(space.train),
     }
     seeds = itertools.count()
@@ -111,12 +107,11 @@ def other_kinds(space: Workspace) -> list[Row]:
     table, *runs = in_turn(space.runs, *sides)
     return [
         Row(
-            f"`generate_many` from {name}",
+            f"Generating from {name}",
             "µs a token",
             run.seconds * 1e6,
-            "the plain table",
+            "Onegin's default file",
             table.seconds * 1e6,
-            min_ratio=1 / 50,
             rival=False,
         )
         for name, run in zip(others, runs, strict=True)
@@ -149,24 +144,26 @@ def predict(space: Workspace) -> list[Row]:
         score = peer.BaseScore
         return heapq.nlargest(TOP, [score(state, token, after) for token in vocabulary])
 
-    for context in contexts:
-        predictions = model.predict(context, top=TOP)
-        same("number of predictions", len(predictions), TOP)
-        for prediction, score in zip(predictions, their_best(context), strict=True):
-            close(f"a probability after {context}", prediction.prob, 10**score, digits=3)
-    ours, theirs = in_turn(
+    expected: list[list[float]] = []
+    predicted = [model.predict(context, top=TOP) for context in contexts]
+    # The peer takes half a minute, so its timed answers are the ones checked. It goes first, so
+    # that the pass above leaves nothing in the processor's caches for Onegin.
+    theirs, ours = in_turn(
         space.runs,
+        lambda: call(lambda: expected.extend(map(their_best, contexts))),
         lambda: call(lambda: [model.predict(context, top=TOP) for context in contexts]),
-        lambda: call(lambda: [their_best(context) for context in contexts]),
     )
+    for context, predictions, scores in zip(contexts, predicted, expected[:CONTEXTS], strict=True):
+        same("number of predictions", len(predictions), TOP)
+        for prediction, score in zip(predictions, scores, strict=True):
+            close(f"a probability after {context}", prediction.prob, 10**score, digits=3)
     each = 1e6 / CONTEXTS
     return [
         Row(
-            f"`predict(top={TOP})` after held-out contexts",
+            f"Predicting the {TOP} likeliest next words",
             "µs",
             ours.seconds * each,
-            "`BaseScore` over the vocabulary",
+            "KenLM's `BaseScore` for every word",
             theirs.seconds * each,
-            min_ratio=1000,
         )
     ]

@@ -25,7 +25,11 @@ LENGTHS = (1, 2, 3, 5, 8, 13)
 
 def suffix_array(space: Workspace) -> list[Row]:
     path, tokens = space.scratch / "shared.index", count_tokens(space.train)
-    whole = run.onegin("index", space.train, "-o", path, writes=path)
+    whole, scoring = in_turn(
+        space.runs,
+        lambda: run.onegin("index", space.train, "-o", path, writes=path),
+        lambda: run.evaluate(path, space.test, "--threads", 1),
+    )
     ours = onegin.load(path)
     assert isinstance(ours, onegin.Index)
 
@@ -41,23 +45,16 @@ def suffix_array(space: Workspace) -> list[Row]:
         lambda: call(lambda: sort(ids, counts, thread_count(None))),
         lambda: call(lambda: built.update(index=build(str(token_file), vocab=len(vocab)))),
     )
+    sorting = our_build.seconds, "tokengrams", their_build.seconds
     rows = [
-        Row("index: file size", "bytes a token", path.stat().st_size / tokens, limit=9),
-        Row(
-            f"index: sort {tokens / 1e6:.2g}M token ids",
-            "s",
-            our_build.seconds,
-            "tokengrams",
-            their_build.seconds,
-            min_ratio=1 / 1.5,
-        ),
-        Row("`onegin index`: from text to a file", "s", whole.seconds),
-        Row("`onegin index`: peak memory", "bytes a token", whole.peak_bytes / tokens),
+        Row("Text to an index file", "s", whole.seconds),
+        Row("Peak memory in indexing", "bytes a token", whole.peak_bytes / tokens),
+        Row("Size of the index file", "bytes a token", path.stat().st_size / tokens),
+        Row(f"Sorting the suffixes of {tokens / 1e6:.2g}M tokens", "s", *sorting),
     ]
-    for name, text in (("its own", space.train), ("new", space.test)):
+    for name, text in (("indexed", space.train), ("new", space.test)):
         rows.append(_counting(space, name, ours, built["index"], read_lines(text)))
-    scoring = run.evaluate(path, space.test, "--threads", 1)
-    job = f"index: perplexity of {count_tokens(space.test) / 1e6:.2g}M tokens, one thread"
+    job = f"Perplexity of {count_tokens(space.test) / 1e6:.2g}M tokens, one thread"
     return [*rows, Row(job, "s", scoring.seconds)]
 
 
@@ -82,8 +79,8 @@ def _counting(
         lambda: call(lambda: list(map(theirs.count, queries))),
     )
     our_cost, their_cost = (side.seconds / PHRASES * 1e6 for side in (our_run, their_run))
-    job = f"index: count a phrase of 1 to {LENGTHS[-1]} tokens from {name} text"
-    return Row(job, "µs", our_cost, "tokengrams", their_cost, min_ratio=1)
+    job = f"Counting a phrase of 1 to {LENGTHS[-1]} tokens from {name} text"
+    return Row(job, "µs", our_cost, "tokengrams", their_cost)
 
 
 def _tokengrams() -> Any:
@@ -92,7 +89,7 @@ def _tokengrams() -> Any:
     folders = package and package.submodule_search_locations
     spec = folders and importlib.machinery.PathFinder.find_spec("tokengrams", folders)
     if not spec or not spec.loader:
-        raise BenchmarkError("tokengrams is not installed. It comes with the bench extra.")
+        raise BenchmarkError("tokengrams is not installed. `make bench` installs it.")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

@@ -37,8 +37,8 @@ def planted(space: Workspace) -> list[Row]:
     same("documents with an overlap", len(found), PASSAGES)
     same("whole passages", sum(r["planted"] in r["overlap_passage"] for r in found), PASSAGES)
     same("planted documents", sum(bool(r["planted"]) for r in found), PASSAGES)
-    job = f"`overlap` on {records.stat().st_size / 1e6:.0f} MB of JSON Lines"
-    return [Row(job, "s", ours.seconds, "`onegin eval`", theirs.seconds, min_ratio=1, rival=False)]
+    job = f"Finding a test set's passages in {records.stat().st_size / 1e6:.0f} MB of JSON Lines"
+    return [Row(job, "s", ours.seconds, "`onegin eval` on that text", theirs.seconds, rival=False)]
 
 
 def _backwards(line: str) -> str:

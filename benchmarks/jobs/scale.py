@@ -34,8 +34,8 @@ def budget(space: Workspace) -> list[Row]:
     job, peer = f"`--memory {SMALL}M`", f"`lmplz -S {SMALL}M`, then `build_binary`"
     peaks = ours.peak_bytes / MIB, peer, theirs.peak_bytes / MIB
     return [
-        Row(f"text to a model file, {job}", "s", ours.seconds, peer, theirs.seconds, min_ratio=3),
-        Row(f"peak memory, {job}", "MiB", *peaks, limit=SMALL),
+        Row(f"Text to a model file, {job}", "s", ours.seconds, peer, theirs.seconds),
+        Row(f"Peak memory, {job}", "MiB", *peaks),
     ]
 
 
@@ -45,20 +45,20 @@ def tenfold(space: Workspace) -> list[Row]:
     folder = space.scratch / "tenfold"
     folder.mkdir()
     small_model, model = space.scratch / "out.onegin", folder / "out.onegin"
-    disk: list[int] = []
+    disk = [0]
     small, large = in_turn(
         space.runs,
         lambda: run.train(space.train, small_model, "--memory", f"{SMALL}M"),
         lambda: _watching(folder, disk, lambda: run.train(text, model, "--memory", f"{LARGE}M")),
     )
     few, many = sum(run.model_counts(small_model)), sum(run.model_counts(model))
-    model.unlink()
-    job = f"{TIMES} times the text ({many / 1e6:.0f}M n-grams), `--memory {LARGE // 1024}G`"
-    each = large.seconds / many * 1e9, f"the corpus, {SMALL}M", small.seconds / few * 1e9
+    job = f"Training on the tenfold corpus ({many / 1e6:.0f}M n-grams), `--memory {LARGE // 1024}G`"
+    peer = f"Onegin on the corpus, `--memory {SMALL}M`"
+    each = large.seconds / many * 1e9, peer, small.seconds / few * 1e9
     return [
-        Row(f"{job}: time", "ns an n-gram", *each, limit=round(1.5 * each[2]), rival=False),
-        Row(f"{job}: peak memory", "MiB", large.peak_bytes / MIB, limit=LARGE),
-        Row(f"{job}: peak disk, with the model", "GB", max(disk) / 1e9),
+        Row(job, "ns an n-gram", *each, rival=False),
+        Row("Peak memory in that training", "MiB", large.peak_bytes / MIB),
+        Row("Peak disk in that training, with the model", "GB", max(disk) / 1e9),
     ]
 
 

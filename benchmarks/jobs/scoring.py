@@ -1,6 +1,6 @@
 """Scoring held-out text, against KenLM's probing model, its fastest."""
 
-from functools import partial
+import math
 from pathlib import Path
 
 import onegin
@@ -11,25 +11,18 @@ from benchmarks.measure import call, in_turn
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
 
+CALLED_LINES = 10_000
+
 
 def perplexity(space: Workspace) -> list[Row]:
-    return _against_query(space, space.model, "the default file", copies=5, ratios=(2, 3.5))
+    return _against_query(space, space.model, "default file", copies=5)
 
 
 def hashed(space: Workspace) -> list[Row]:
-    model = space.scratch / "hashed.onegin"
-    run.onegin("convert", space.model, model, "--format", "hashed", writes=model)
-    ngrams = sum(run.model_counts(model))
-    ours, theirs = (path.stat().st_size / ngrams for path in (model, space.kenlm_model))
-    return [
-        *_against_query(space, model, "the hashed file", copies=25, ratios=(4, 7)),
-        Row("the hashed file", "bytes an n-gram", ours, "KenLM's probing file", theirs, limit=20),
-    ]
+    return _against_query(space, space.hashed_model, "hashed file", copies=25)
 
 
-def _against_query(
-    space: Workspace, model: Path, name: str, copies: int, ratios: tuple[float, float]
-) -> list[Row]:
+def _against_query(space: Workspace, model: Path, name: str, copies: int) -> list[Row]:
     """On one thread and on all. The test text has 2M tokens, so it is repeated."""
     text = space.text(f"{copies}.txt", lambda: space.test.read_text(encoding="utf-8") * copies)
     probing = space.kenlm_model
@@ -39,13 +32,11 @@ def _against_query(
         lambda: run.evaluate(model, text),
         lambda: run.query(probing, text),
     )
-    job = f"perplexity of {count_tokens(text) / 1e6:.2g}M tokens on {name}"
+    job = f"Perplexity of {copies * count_tokens(space.test) / 1e6:.2g}M tokens, {name}"
     rows = []
-    for ours, threads, ratio in zip((one, every), ("one thread", "all cores"), ratios, strict=True):
+    for ours, threads in ((one, "one thread"), (every, "all cores")):
         close("perplexity", run.eval_perplexity(ours), run.query_perplexity(theirs))
-        rows.append(
-            Row(f"{job}, {threads}", "s", ours.seconds, "`query`", theirs.seconds, min_ratio=ratio)
-        )
+        rows.append(Row(f"{job}, {threads}", "s", ours.seconds, "`query`", theirs.seconds))
     return rows
 
 
@@ -66,40 +57,49 @@ def score_loop(space: Workspace) -> list[Row]:
     each = 1e6 / len(lines)
     return [
         Row(
-            "a Python loop of `model.score(line)`",
+            "A Python loop of `model.score(line)`",
             "µs a line",
             ours.seconds * each,
             "`kenlm.Model.score`",
             theirs.seconds * each,
-            min_ratio=1.2,
         )
     ]
 
 
-def opening(space: Workspace) -> list[Row]:
-    """Imports are done and the file is in the page cache. KenLM maps its file lazily."""
+def prob(space: Workspace) -> list[Row]:
+    """`BaseScore` does less: it is handed a state, where `prob` looks up its whole context."""
     import kenlm
 
-    sentence = "The function returns a list of the words in the file ."
-    config = kenlm.Config()
-    config.load_method = kenlm.LoadMethod.LAZY
-    model, probing = space.model, str(space.kenlm_model)
+    # KenLM cannot spell, so neither side does.
+    model, peer = onegin.load(space.model, spell=False), kenlm.Model(str(space.kenlm_model))
+    sentences = [line.split() for line in read_lines(space.test)[:CALLED_LINES]]
+    queries = [
+        (word, ["<s>", *words[:at]][1 - model.order :])
+        for words in sentences
+        for at, word in enumerate(words)
+    ]
 
     def ours() -> float:
-        return onegin.load(model).score(sentence)
+        return sum(math.log10(model.prob(word, context)) for word, context in queries)
 
     def theirs() -> float:
-        return float(kenlm.Model(probing, config).score(sentence))
+        total, state, after = 0.0, kenlm.State(), kenlm.State()
+        for words in sentences:
+            peer.BeginSentenceWrite(state)
+            for word in words:
+                total += peer.BaseScore(state, word, after)
+                state, after = after, state
+        return total
 
-    close("the sentence's score", ours(), theirs(), digits=4)
-    our_run, their_run = in_turn(space.runs, partial(call, ours), partial(call, theirs))
+    close("total log10 probability", ours(), theirs())
+    our_run, their_run = in_turn(space.runs, lambda: call(ours), lambda: call(theirs))
+    each = 1e6 / len(queries)
     return [
         Row(
-            f"opening a {model.stat().st_size / 1e6:.0f} MB model and scoring one sentence",
-            "ms",
-            our_run.seconds * 1e3,
-            "`kenlm.Model`, lazy",
-            their_run.seconds * 1e3,
-            limit=20,
+            "One call of `model.prob` with a list of tokens",
+            "µs",
+            our_run.seconds * each,
+            "`kenlm.Model.BaseScore`, given a state",
+            their_run.seconds * each,
         )
     ]

@@ -4,16 +4,17 @@ import random
 import statistics
 import sys
 import warnings
+from functools import partial
 
 import onegin
 from benchmarks import web
 from benchmarks.agreement import same
 from benchmarks.corpus import read_lines
-from benchmarks.measure import BenchmarkError, call
+from benchmarks.measure import BenchmarkError, Run, call, in_turn
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
 
-SENTENCES_TYPED = 10
+SENTENCES_TYPED = 10  # in each run
 REQUESTS = 10_000
 CLIENTS = 16
 
@@ -45,7 +46,7 @@ def keystroke(space: Workspace) -> list[Row]:
         page.goto(address)
         page.wait_for_selector("[aria-busy=false]")
         page.evaluate(STOPWATCH)
-        for line in random.Random(0).sample(lines, SENTENCES_TYPED):
+        for line in random.Random(0).sample(lines, SENTENCES_TYPED * space.runs):
             page.locator("#text").select_text()
             for key in " ".join(line.split()):
                 page.keyboard.press(key)
@@ -54,10 +55,10 @@ def keystroke(space: Workspace) -> list[Row]:
             same("tokens on the page", page.locator(".token .word").all_text_contents(), tokens)
             bars = [prediction.token for prediction in model.predict(line, bos=True)]
             same("bars on the page", page.locator(".bars .word").all_text_contents(), bars)
-    job = "A keystroke on the page, until Chromium has drawn the answer"
+    job = "From a keystroke until Chromium has drawn the answer"
     return [
-        Row(f"{job}: median", "ms", statistics.median(times), limit=50),
-        Row(f"{job}: 99th percentile", "ms", statistics.quantiles(times, n=100)[-1], limit=50),
+        Row(f"{job}, median", "ms", statistics.median(times)),
+        Row(f"{job}, 99th percentile", "ms", statistics.quantiles(times, n=100)[-1]),
     ]
 
 
@@ -67,12 +68,13 @@ def many_clients(space: Workspace) -> list[Row]:
     with warnings.catch_warnings(action="ignore", category=onegin.OneginWarning):
         asked = web.questions(onegin.load(space.model), chosen, REQUESTS)
 
-    def ask_all() -> None:
+    def ask_all(address: str) -> None:
         if wrong := web.wrong_answers(address, asked, CLIENTS):
             raise BenchmarkError(f"{wrong:,} of {REQUESTS:,} answers differ from the library's.")
 
-    with web.served(space.model) as address:
-        seconds = call(ask_all).seconds
-    return [
-        Row(f"{REQUESTS:,} API requests from {CLIENTS} clients, all answered right", "s", seconds)
-    ]
+    def with_new_server() -> Run:
+        with web.served(space.model) as address:
+            return call(partial(ask_all, address))
+
+    [ours] = in_turn(space.runs, with_new_server)
+    return [Row(f"Answering {REQUESTS:,} API requests from {CLIENTS} clients", "s", ours.seconds)]

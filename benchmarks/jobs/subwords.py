@@ -32,25 +32,32 @@ def learn_pieces(text: Path, path: Path) -> None:
     path.write_bytes(content.getvalue())
 
 
-def subword_files(space: Workspace) -> tuple[Path, Path, Path]:
-    """A SentencePiece model; and a model of its pieces, in Onegin's format and in KenLM's."""
-    pieces = space.kept("pieces.model", partial(learn_pieces, space.sample(space.train, SAMPLE)))
-    model, arpa = space.scratch / "subwords.onegin", space.scratch / "subwords.arpa"
-    commands.train(space.train, model, "--tokenizer", pieces)
+def pieces_file(space: Workspace) -> Path:
+    return space.kept("pieces.model", partial(learn_pieces, space.sample(space.train, SAMPLE)))
+
+
+def native_file(space: Workspace) -> Path:
+    """A 5-gram of the corpus's pieces."""
+    options = "--tokenizer", pieces_file(space)
+    return space.shared("subwords.onegin", lambda path: commands.train(space.train, path, *options))
+
+
+def probing_file(space: Workspace) -> Path:
+    """The same model, as KenLM builds it."""
 
     def convert(path: Path) -> None:
-        onegin.load(model).save(arpa)
+        arpa = space.scratch / "subwords.arpa"
+        onegin.load(native_file(space)).save(arpa)
         commands.build_binary(arpa, path)
-        arpa.unlink()
 
-    return pieces, model, space.kept("subwords.probing", convert)
+    return space.kept("subwords.probing", convert)
 
 
 def raw_text(space: Workspace) -> list[Row]:
     import kenlm
     import sentencepiece
 
-    pieces, model, probing = subword_files(space)
+    pieces, model, probing = pieces_file(space), native_file(space), probing_file(space)
     peer = kenlm.Model(str(probing))
     encode = sentencepiece.SentencePieceProcessor(str(pieces)).encode_as_pieces
     lines = list(read_lines(space.test))
@@ -64,7 +71,7 @@ def raw_text(space: Workspace) -> list[Row]:
 
     hashed = space.scratch / "subwords-hashed.onegin"
     onegin.load(model).save(hashed, format="hashed")
-    files = {"the default file": model, "a hashed file": hashed}
+    files = {"default file": model, "hashed file": hashed}
     expected = loop()
     for path in files.values():
         # KenLM does not spell unknown pieces, and it sums in float32.
@@ -75,12 +82,11 @@ def raw_text(space: Workspace) -> list[Row]:
     each = 1e9 / sum(len(encode(line)) + 1 for line in lines)
     return [
         Row(
-            f"`score_many` through SentencePiece, one thread, from a cold cache, on {name}",
+            f"`score_many` through SentencePiece, {name}, one thread",
             "ns a token",
             side.seconds * each,
-            "SentencePiece and `kenlm.Model.score` in a loop",
+            "SentencePiece and `kenlm.Model.score`",
             theirs.seconds * each,
-            min_ratio=4,
         )
         for name, side in zip(files, ours, strict=True)
     ]

@@ -55,11 +55,15 @@ def nltk(space: Workspace) -> list[Row]:
         lambda: call(lambda: [model.score(line) for line in held_out]),
         lambda: call(lambda: [their_score(line) for line in held_out]),
     )
-    job = f"Kneser-Ney trigrams of {sum(len(line.split()) for line in lines):,} tokens"
+    job = f"Training Kneser-Ney trigrams on {sum(len(line.split()) for line in lines):,} tokens"
     each = 1e6 / len(held_out)
     return [
-        Row(f"{job}: training", "s", our_fit.seconds, "`nltk.lm`", their_fit.seconds),
+        Row(job, "s", our_fit.seconds, "`nltk.lm`", their_fit.seconds),
         Row(
-            f"{job}: scoring", "µs a line", ours.seconds * each, "`nltk.lm`", theirs.seconds * each
+            "Scoring with those trigrams",
+            "µs a line",
+            ours.seconds * each,
+            "`nltk.lm`",
+            theirs.seconds * each,
         ),
     ]

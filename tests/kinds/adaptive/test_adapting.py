@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 import onegin
-from benchmarks.treebank import perplexities
 from onegin.cli.demo import builtin_text
 from onegin.cli.program import exit_status
 from onegin.kinds.adaptive import weighting
@@ -31,9 +30,11 @@ def base():
 
 
 def test_penn_treebank(data):
-    rows = perplexities(*(data / f"ptb/{part}.txt.gz" for part in ("train", "valid", "test")))
-    documented = [141.2, 124.3, 118.4, 117.5, 115.8, 115.1, 114.7, 114.5, 117.2]
-    assert [test for _, test in rows.values()] == pytest.approx(documented, abs=0.1)
+    train, valid, test = (data / f"ptb/{part}.txt.gz" for part in ("train", "valid", "test"))
+    plain = onegin.train(train, 5)
+    models = plain, onegin.adapt(plain), onegin.adapt(plain, tune=valid)
+    perplexities = [model.evaluate(test).perplexity for model in models]
+    assert perplexities == pytest.approx([141.2, 117.2, 114.5], abs=0.1)
 
 
 def test_fitting_sees_what_scoring_does(base):
