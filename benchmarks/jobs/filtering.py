@@ -58,6 +58,8 @@ def json_lines(space: Workspace) -> list[Row]:
             partial(run.onegin, *arguments, writes=output),
             partial(process, sys.executable, "-c", LOOP, probing, records),
         )
+        # The timed runs also spell unknown words, which KenLM cannot do.
+        run.onegin(*arguments, "--no-spell", writes=output)
         _check_agreement(output, theirs.stdout)
         job = (
             f"Filtering {records.stat().st_size / 1e6:.0f} MB of JSON Lines, "
