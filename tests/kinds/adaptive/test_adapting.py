@@ -37,9 +37,15 @@ def test_penn_treebank(data):
     assert perplexities == pytest.approx([141.2, 117.2, 114.5], abs=0.1)
 
 
-def test_fitting_sees_what_scoring_does(base):
+def read_once(base, monkeypatch):
+    """The evidence in VALID, without the second reading of its first sentences."""
+    monkeypatch.setattr(weighting, "_SHORT_DOCUMENTS", np.zeros(1, np.int64))
+    return weighting.gather(engine_of(base).scored(as_corpus(VALID), threads=1))
+
+
+def test_fitting_sees_what_scoring_does(base, monkeypatch):
     model = onegin.adapt(base, tune=VALID)
-    evidence = weighting.gather(engine_of(base).scored(as_corpus(VALID), threads=1), rehearse=False)
+    evidence = read_once(base, monkeypatch)
     result = model.evaluate(VALID)
     loss = evidence.loss(backend_of(model).coefficients)[0]
     assert loss == pytest.approx(-result.log10_prob * math.log(10))
@@ -53,7 +59,7 @@ def test_a_long_text_is_thinned_whatever_its_blocks(base, monkeypatch):
     monkeypatch.setattr(line_reading, "BLOCK_BYTES", 500)
     pieces = weighting.gather(engine_of(base).scored(as_corpus(VALID), threads=3))
     assert np.array_equal(whole.signals, pieces.signals)
-    thinned = weighting.gather(engine_of(base).scored(as_corpus(VALID), threads=1), rehearse=False)
+    thinned = read_once(base, monkeypatch)
     assert len(thinned.base) == pytest.approx(2000, abs=10)
 
 

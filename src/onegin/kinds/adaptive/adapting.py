@@ -72,7 +72,7 @@ def _tuned(base: Engine[Backend], corpus: AnyCorpus, threads: int | None) -> Cac
             f"{corpus.name}: this is little text to tune on, so the default weights may do "
             f"better. Give at least {weighting.MIN_TOKENS:,} tokens, or leave tune out."
         )
-    coefficients = weighting.fit(evidence, weighting.default_coefficients())
+    coefficients = weighting.fit(evidence)
     shares = evidence.weights(coefficients).mean(axis=1).round(4).tolist()
     return Cached(
         base.backend, coefficients, {"base_weight": shares[0], "cache_weights": shares[1:]}

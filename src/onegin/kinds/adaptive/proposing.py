@@ -67,6 +67,5 @@ class Proposer:
 
     def _base_context(self, history: U32, extra: int) -> U32:
         """As much of the last sentence as the base can look back over, and `extra` tokens more."""
-        return history[
-            max(len(history) - self._base.context_length - extra, self._sentence_start) :
-        ]
+        start = max(len(history) - self._base.context_length - extra, self._sentence_start)
+        return history[start:]

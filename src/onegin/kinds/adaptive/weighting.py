@@ -69,16 +69,16 @@ class Evidence:
         return -float(np.log(probs).sum()), gradient
 
 
-def gather(blocks: Iterable[Scored], rehearse: bool = True) -> Evidence:
+def gather(blocks: Iterable[Scored]) -> Evidence:
     """The evidence in text that the base has scored, thinned evenly to MAX_TOKENS.
 
-    A long document says little about how one begins. So, if `rehearse`, the first sentences are
-    read a second time, as short documents.
+    A long document says little about how one begins. So the first sentences are read a second
+    time, as short documents.
     """
     coefficients = default_coefficients()
-    caches, rehearsal = Caches(coefficients), Caches(coefficients)
+    caches, short_caches = Caches(coefficients), Caches(coefficients)
     rows = np.zeros((0, 2 + sum(coefficients.shape)))
-    rehearsed: list[F64] = []
+    short_rows: list[F64] = []
     seen, sentences, share = 0, 0, 1.0
     for scored in blocks:
         new = _rows(caches, scored, scored.openings, len(scored.ids))
@@ -87,13 +87,13 @@ def gather(blocks: Iterable[Scored], rehearse: bool = True) -> Evidence:
         seen += len(new)
         share = min(share, MAX_TOKENS / max(seen, 1))
         rows = np.vstack([rows[rows[:, 0] < share], new[new[:, 0] < share]])
-        if rehearse and sentences < _SHORT_DOCUMENTS[-1]:
+        if sentences < _SHORT_DOCUMENTS[-1]:
             starts = scored.starts[np.append(scored.words > 0, True)]
             cuts = _SHORT_DOCUMENTS[sentences <= _SHORT_DOCUMENTS] - sentences
             openings, end = starts[cuts[cuts < len(starts)]], starts.take(cuts[-1], mode="clip")
-            rehearsed.append(_rows(rehearsal, scored, openings, int(end)))
+            short_rows.append(_rows(short_caches, scored, openings, int(end)))
             sentences += len(starts) - 1
-    columns = np.ascontiguousarray(np.vstack([rows, *rehearsed]).T)
+    columns = np.ascontiguousarray(np.vstack([rows, *short_rows]).T)
     _, (base,), cached, signals = np.split(columns, [1, 2, 2 + len(ORDERS)])
     return Evidence(signals, base, cached.clip(0), cached >= 0)
 
@@ -109,8 +109,9 @@ def _rows(caches: Caches, scored: Scored, openings: I64, end: int) -> F64:
     return np.column_stack([base, base, cached, signals])[counted]
 
 
-def fit(evidence: Evidence, prior: F64) -> F64:
-    """The likeliest coefficients, under a Gaussian around `prior`."""
+def fit(evidence: Evidence) -> F64:
+    """The likeliest coefficients, under a Gaussian prior around the defaults."""
+    prior = default_coefficients()
     penalties = np.array(
         [_L2_PENALTIES[name] for name, each in SIGNAL_COLUMNS.items() for _ in each]
     )
