@@ -10,7 +10,9 @@ Each page runs from top to bottom in a folder that holds demo.txt. A block's lab
 - `csv NAME` is a file that the reader saves under that name.
 """
 
+import gzip
 import inspect
+import json
 import os
 import re
 import shlex
@@ -28,6 +30,7 @@ from onegin.cli import program
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *ROOT.glob("C*.md"), *sorted((ROOT / "docs").rglob("*.md"))]
+GUIDES = ROOT / "docs" / "guides"
 FENCED = re.compile(r"^( *)```(?P<kind>[^\n]*)\n(?P<body>.*?)^\1```$", re.MULTILINE | re.DOTALL)
 SET_UP = re.compile(r"^ *(make|git|pip|uv|python3? -m (pip|venv))\b(.*\\\n)*.*", re.MULTILINE)
 
@@ -121,13 +124,51 @@ def test_a_broken_example_is_noticed(run_page, tmp_path, text, error):
         run_page(tmp_path / "page.md", with_data=True)
 
 
-def test_the_tutorial_repeats_markovs_count(data, tmp_path, monkeypatch, capsys):
-    tutorial = (ROOT / "docs/guides/learn.md").read_text("utf-8")
-    [code] = [block["body"] for block in FENCED.finditer(tutorial) if "onegin.txt" in block["body"]]
-    shutil.copy(data / "text/onegin_opening.txt", tmp_path / "onegin.txt")
-    monkeypatch.chdir(tmp_path)
-    exec(code, {"onegin": onegin})
-    assert capsys.readouterr().out == "8,640 vowels; after a vowel, 0.1285\n"
+@pytest.fixture
+def downloads(data, tmp_path):
+    """The outside data, under the names that the guides give to what their readers download."""
+    for name, source in {
+        "emma.txt": "text/austen-emma.txt",
+        "persuasion.txt": "text/austen-persuasion.txt",
+        "shakespeare.txt": "text/tinyshakespeare.txt",
+        "names.txt": "text/names.txt",
+        "onegin.txt": "text/onegin_opening.txt",
+        "clips.npz": "decoding/light.npz",
+        "said.tsv": "decoding/references.tsv",
+        "wav2vec2/vocab.json": "decoding/labels.json",
+    }.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        shutil.copy(data / source, tmp_path / name)
+    return tmp_path
+
+
+@pytest.mark.parametrize("guide", ["learn", "imitate", "surprisal", "classify", "speech"])
+def test_a_guide_on_real_files(run_page, downloads, guide):
+    run_page(GUIDES / f"{guide}.md", with_data=True)
+
+
+def test_the_guide_to_curating_keeps_good_text_that_quotes_no_test(run_page, downloads):
+    """Emma stands in for Wikipedia, and Persuasion mixed with Shakespeare for the web."""
+    pyarrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+
+    def paragraphs(name):
+        parts = (downloads / name).read_text("utf-8").split("\n\n")
+        return [" ".join(part.split()) for part in parts if len(part) > 200]
+
+    good, bad = paragraphs("persuasion.txt")[:420], paragraphs("shakespeare.txt")[:180]
+    parquet.write_table(pyarrow.table({"text": paragraphs("emma.txt")}), "wikipedia.parquet")
+    Path("test.jsonl").write_text(json.dumps({"question": good[100].upper()}) + "\n")
+    Path("shards").mkdir()
+    for number in (0, 1):
+        with gzip.open(f"shards/c4-0000{number}.jsonl.gz", "wt") as shard:
+            shard.writelines(json.dumps({"text": text}) + "\n" for text in (good + bad)[number::2])
+
+    run_page(GUIDES / "curate.md", with_data=True)
+
+    filtered, clean = (set(onegin.read(name, field="text")) for name in ("filtered", "clean"))
+    assert len(filtered) == len(good)
+    assert len(filtered & set(good)) > 0.9 * len(good)
+    assert filtered - clean == {good[100]}
 
 
 def prose(page):
