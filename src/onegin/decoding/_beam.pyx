@@ -5,11 +5,16 @@ A hypothesis is a text and the label of the last frame. It sums all the alignmen
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, exp, fabs, log, log1p
-from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.stdlib cimport free, qsort, realloc
+from libc.math cimport INFINITY, log
+from libc.stdint cimport int32_t, uint64_t
+from libc.stdlib cimport free
 from libc.string cimport memset
 
+from onegin.decoding._alignments cimport Alignments, Run, add_run, aligned_words
+from onegin.decoding._frames cimport Option, list_options
+from onegin.decoding._hypotheses cimport (
+    BLANK, NONE, Beam, Hypothesis, log_add, outlook, ranked, resize_beam, resized, total
+)
 from onegin.decoding._prefixes cimport Hotwords
 from onegin.decoding._wording cimport Text, Wording
 from onegin.query._scoring cimport Link
@@ -17,91 +22,8 @@ from onegin.system._intrinsics cimport scramble
 
 
 cdef enum:
-    NONE = -1
-    BLANK = -1  # stands for every column that writes nothing
     FEW_LABELS = 32  # So many may be tried in a frame, however narrow the beam.
     FRAMES_BETWEEN_SIGNALS = 512
-
-cdef double LEAST_LOG_PROB = -1e4  # keeps sums finite where a lexicon forces an impossible label
-
-
-cdef struct Hypothesis:
-    Text text
-    double acoustic  # ln
-    double language  # all the rest of its score
-    double lead  # the largest term of `acoustic`, whose alignment `run` follows
-    int64_t run  # its latest run, or the one before that if `is_new_run`
-    int32_t label
-    int32_t collision  # the next in its bucket
-    bint is_new_run
-
-
-cdef struct Run:  # frames in a row with one label
-    int64_t previous
-    int32_t label, start
-
-
-cdef struct Beam:
-    Hypothesis* items
-    Link* states  # the model's state for each, at a fixed stride
-    Py_ssize_t size, room
-
-
-cdef struct Option:
-    double log_prob
-    int32_t label
-
-
-cdef void* resized(void* items, size_t size) except NULL nogil:
-    items = realloc(items, size + 1)
-    if items == NULL:
-        with gil:
-            raise MemoryError()
-    return items
-
-
-cdef int resize_beam(Beam* beam, Py_ssize_t room, Py_ssize_t stride) except -1 nogil:
-    beam.items = <Hypothesis*>resized(beam.items, room * sizeof(Hypothesis))
-    beam.states = <Link*>resized(beam.states, room * stride * sizeof(Link))
-    beam.room = room
-    return 0
-
-
-cdef inline double log_add(double one, double other) noexcept nogil:
-    return max(one, other) + log1p(exp(-fabs(one - other)))
-
-
-cdef inline double total(const Hypothesis* hypothesis) noexcept nogil:
-    return hypothesis.acoustic + hypothesis.language
-
-
-cdef int likeliest_first(const void* left, const void* right) noexcept nogil:
-    cdef const Option* one = <const Option*>left
-    cdef const Option* other = <const Option*>right
-    if one.log_prob == other.log_prob:
-        return one.label - other.label
-    return 1 if one.log_prob < other.log_prob else -1
-
-
-cdef double ranked(double* values, Py_ssize_t size, Py_ssize_t rank) noexcept nogil:
-    """The value with `rank` others above it, by Hoare's selection, which reorders them."""
-    cdef Py_ssize_t low = 0, high = size - 1, left, right
-    cdef double pivot
-    while low < high:
-        pivot, left, right = values[rank], low, high
-        while left <= right:
-            while values[left] > pivot:
-                left += 1
-            while values[right] < pivot:
-                right -= 1
-            if left <= right:
-                values[left], values[right] = values[right], values[left]
-                left, right = left + 1, right - 1
-        if right < rank:
-            low = left
-        if rank < left:
-            high = right
-    return values[rank]
 
 
 @cython.final
@@ -120,8 +42,7 @@ cdef class BeamSearch:
     cdef Py_ssize_t bucket_count
     cdef double* scores  # twice as many as `grown` has room for
     cdef Option* options
-    cdef Run* runs
-    cdef Py_ssize_t run_count, run_room
+    cdef Alignments alignments
 
     def __init__(self, wording, hotwords, log_probs, *, alpha, beta, limits):
         self.wording, self.hotwords, self.log_probs = wording, hotwords, log_probs
@@ -139,7 +60,7 @@ cdef class BeamSearch:
         free(self.buckets)
         free(self.scores)
         free(self.options)
-        free(self.runs)
+        free(self.alignments.runs)
 
     def run(self, top):
         """The best texts as the fields of `Transcript`, with those of `Word` for each word."""
@@ -153,7 +74,9 @@ cdef class BeamSearch:
             self.wording.begin(&first.text, self.beam.states, self.hotwords)
             first.label, first.run, self.beam.size = BLANK, NONE, 1
             for frame in range(self.log_probs.shape[0]):
-                count = self.list_options(frame)
+                count = list_options(
+                    self.wording, &self.log_probs[frame, 0], self.label_margin, self.options
+                )
                 if all_blank and count == 1 and self.options[0].label == BLANK:
                     for i in range(self.beam.size):  # Nothing is written, and no rank changes.
                         self.beam.items[i].acoustic += self.options[0].log_prob
@@ -169,36 +92,13 @@ cdef class BeamSearch:
         found = {}
         for _, i in sorted([(-total(self.grown.items + i), i) for i in range(self.grown.size)]):
             last = self.grown.items + i
-            words = self.words(last.run)[: last.text.words]
+            words = aligned_words(&self.alignments, last.run, self.wording, self.log_probs)
+            del words[last.text.words :]  # `finish` may have left out an unfinished one
             text = " ".join([word[0] for word in words])
             found.setdefault(text, (text, total(last), last.acoustic, last.text.lm, words))
             if len(found) == top:
                 break
         return list(found.values())
-
-    cdef int list_options(self, Py_ssize_t frame) noexcept nogil:
-        """Put the labels that are worth trying in `options`, likeliest first, and count them."""
-        cdef const float* row = &self.log_probs[frame, 0]
-        cdef float highest = -INFINITY
-        cdef double blank = -INFINITY, log_prob
-        cdef int column, count = 0
-        for column in range(self.log_probs.shape[1]):
-            highest = max(highest, row[column])
-        for column in range(self.log_probs.shape[1]):
-            if row[column] < highest - self.label_margin:
-                continue
-            log_prob = max(row[column], LEAST_LOG_PROB)
-            if self.wording.starts_word[column] or self.wording.writes(column):
-                self.options[count] = Option(log_prob, column)
-                count += 1
-            else:
-                blank = log_prob if blank == -INFINITY else log_add(blank, log_prob)
-        if blank > -INFINITY:
-            self.options[count] = Option(blank, BLANK)
-            count += 1
-        if count > 1:
-            qsort(self.options, count, sizeof(Option), likeliest_first)
-        return count
 
     cdef int grow(self, int count) except -1 nogil:
         """Extend each hypothesis by each option."""
@@ -308,12 +208,7 @@ cdef class BeamSearch:
             kept = self.beam.items + self.beam.size
             self.beam.size += 1
             if kept.is_new_run:
-                if self.run_count == self.run_room:
-                    self.run_room = 2 * self.run_room + 1024
-                    self.runs = <Run*>resized(self.runs, self.run_room * sizeof(Run))
-                self.runs[self.run_count] = Run(kept.run, kept.label, frame)
-                kept.run = self.run_count
-                self.run_count += 1
+                kept.run = add_run(&self.alignments, Run(kept.run, kept.label, frame))
         return 0
 
     cdef Py_ssize_t recombine(self) noexcept nogil:
@@ -368,34 +263,3 @@ cdef class BeamSearch:
         self.buckets = <int32_t*>resized(self.buckets, room * sizeof(int32_t))
         self.scores = <double*>resized(self.scores, 2 * room * sizeof(double))
         return 0
-
-    cdef list words(self, int64_t at):
-        """Read the words off an alignment, from its last run back to its first."""
-        cdef Py_ssize_t run_end = self.log_probs.shape[0], start = 0, end = 0, frames = 0, frame
-        cdef double log_prob = 0
-        cdef Run run
-        cdef list words = [], pieces = []
-        while at != NONE:
-            run = self.runs[at]
-            if run.label != BLANK and self.wording.writes(run.label):
-                if not pieces:
-                    end, frames, log_prob = run_end, 0, 0
-                pieces.append(self.wording.written[run.label])
-                for frame in range(run.start, run_end):
-                    log_prob += self.log_probs[frame, run.label]
-                start, frames = run.start, frames + run_end - run.start
-            at, run_end = run.previous, run.start
-            is_break = run.label != BLANK and self.wording.starts_word[run.label]
-            if pieces and (is_break or at == NONE):
-                pieces.reverse()
-                words.append(("".join(pieces), start, end, min(exp(log_prob / frames), 1.0)))
-                pieces = []
-        words.reverse()
-        return words
-
-
-cdef inline uint64_t outlook(const Hypothesis* hypothesis) noexcept nogil:
-    """A hash of all that decides what further frames add to a hypothesis's score."""
-    cdef const Text* text = &hypothesis.text
-    cdef uint64_t nodes = <uint64_t>text.hot << 32 ^ <uint64_t>(text.node + 1)
-    return scramble(text.future + nodes) + hypothesis.label

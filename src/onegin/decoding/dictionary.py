@@ -3,7 +3,6 @@
 import itertools
 import os
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,8 @@ from onegin.decoding._prefixes import Hotwords, PrefixTrie
 from onegin.decoding._wording import Wording, possible
 from onegin.decoding.label_tokens import label_tokens
 from onegin.decoding.labels import Labels
-from onegin.errors import InputError, InputTypeError, file_errors, real_number, warn
+from onegin.decoding.recordings import read_lines
+from onegin.errors import InputError, InputTypeError, real_number, warn
 from onegin.query.backend import Backend
 from onegin.query.language_model import LanguageModel, engine_of
 from onegin.system.arrays import F64, U32
@@ -136,12 +136,7 @@ class Dictionary:
 def lexicon_words(lexicon: WordSource) -> list[str]:
     """From a list of words, or a file whose lines each begin with one, as flashlight's do."""
     if isinstance(lexicon, str | os.PathLike):
-        try:
-            with file_errors(lexicon, "read"):
-                lines = Path(lexicon).read_text("utf-8-sig").splitlines()
-        except UnicodeDecodeError as error:
-            raise InputError(f"{lexicon}: not valid UTF-8. Save the lexicon as UTF-8.") from error
-        words = [line.split()[0] for line in lines if line.strip()]
+        words = [line.split()[0] for line in read_lines(os.fspath(lexicon))]
     elif isinstance(lexicon, Iterable):
         words = " ".join(_strings(lexicon, "word of a lexicon")).split()
     else:
