@@ -49,10 +49,10 @@ def filter_on(
         job = ready_on(client, dataclasses.replace(job, output=str(output)), corpus, folder)
         parts = [
             Part(
-                str(Path(path).absolute()),
-                path,
-                f"{folder / str(n)}.scores",
-                f"{folder / str(n)}.kept",
+                path=str(Path(path).absolute()),
+                source=path,
+                scores=str(folder / f"{n}.scores"),
+                kept=str(folder / f"{n}.kept"),
             )
             for n, path in enumerate(corpus.files)
         ]
@@ -134,19 +134,12 @@ def _batches(job: Job, part: Part) -> Iterator[Batch]:
 
 
 def _score(job: Job, part: Part) -> Tally:
-    tally = Tally()
-    stages.store_scores(stages.scored(job, _batches(job, part), tally), part.scores)
-    return tally
+    return stages.store_scores(job, _batches(job, part), part.scores)
 
 
 def _filter(job: Job, part: Part) -> tuple[Tally, Layout | None]:
-    tally = Tally()
-    if part.cut is None:
-        measured = stages.scored(job, _batches(job, part), tally)
-    else:
-        measured = stages.with_stored_scores(_batches(job, part), part.scores)
     with open_output(part.kept, job.output) as output:
-        stages.write_kept(job, measured, part.cut, output, tally)
+        tally = stages.write_kept(job, _batches(job, part), output, part.cut, part.scores)
     return tally, output.layout
 
 

@@ -106,7 +106,7 @@ def filter_documents(
         **tally.counts,
         dropped=tally.counts["documents"] - tally.counts["kept"],
         first_bad=tally.first_bad,
-        cutoff=cut.perplexity if cut and cut.perplexity > -math.inf else None,
+        cutoff=cut.limit if cut and cut.limit > -math.inf else None,
     )
 
 

@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
 from onegin.errors import InputTypeError
@@ -25,22 +24,22 @@ from onegin.text.read.write_back import check_layout, open_output
 
 
 def filter_here(job: Job, corpus: AnyCorpus, temp_dir: str | None) -> tuple[Tally, Cut | None]:
-    tally, cut = Tally(), None
     job = stages.with_ready_models(job, corpus)
-    with ExitStack() as stack:
-        if job.limits.keep is None:
-            measured = stages.scored(job, _batches(job, corpus, {}, "Filtering"), tally)
-        else:
-            folder = stack.enter_context(temporary_folder(temp_dir or tempfile.gettempdir()))
-            scores, copies = str(folder / "scores"), _copy_streams(corpus, folder)
-            first_pass = stages.scored(job, _batches(job, corpus, copies, "Scoring"), tally)
-            stages.store_scores(first_pass, scores)
-            (cut,) = stages.find_cuts(job.limits, [scores])
-            measured = stages.with_stored_scores(_batches(job, corpus, copies, "Writing"), scores)
-        with open_output(job.output, job.output) as output:
-            stages.write_kept(job, measured, cut, output, tally)
-            tally.require_good_records()
+    if job.limits.keep is None:
+        return _write(job, _batches(job, corpus, {}, "Filtering"), None, ""), None
+    with temporary_folder(temp_dir or tempfile.gettempdir()) as folder:
+        scores, copies = str(folder / "scores"), _copy_streams(corpus, folder)
+        tally = stages.store_scores(job, _batches(job, corpus, copies, "Scoring"), scores)
+        (cut,) = stages.find_cuts(job.limits, [scores])
+        tally.add(_write(job, _batches(job, corpus, copies, "Writing"), cut, scores))
     return tally, cut
+
+
+def _write(job: Job, batches: Iterator[Batch], cut: Cut | None, scores: str) -> Tally:
+    with open_output(job.output, job.output) as output:
+        tally = stages.write_kept(job, batches, output, cut, scores)
+        tally.require_good_records()
+    return tally
 
 
 def _batches(job: Job, corpus: AnyCorpus, copies: dict[int, str], title: str) -> Iterator[Batch]:

@@ -16,6 +16,11 @@ from onegin.text.numbering import warn_of_stray_markers
 from onegin.text.read.documents import document_block
 from onegin.text.read.records import Batch
 
+# The columns of a document's row. `keep` goes by RANKING, which is the difference if there is a
+# model to set against this one, or else the perplexity again.
+PERPLEXITY, OOV_RATE, RANKING = range(3)
+COLUMNS = 3
+
 Totals = Counter[str]
 """Counts of words, unknown words, stray markers and impossible documents, for the warnings."""
 
@@ -23,13 +28,9 @@ Totals = Counter[str]
 def measure(
     model: LanguageModel, against: LanguageModel | None, batch: Batch, keep_empty: bool
 ) -> tuple[F64, Totals]:
-    """Parse a batch, and give a row for each document, which is NaN if it has no word.
-
-    A row holds the perplexity, the OOV rate, and the figure by which `keep` ranks: the difference
-    if there is a model to set `against` this one, or else the perplexity again.
-    """
+    """Parse a batch, and give a row for each document, which is NaN if it has no word."""
     if not any(texts := batch.parse()):
-        return np.full((len(texts), 3), np.nan), Counter()
+        return np.full((len(texts), COLUMNS), np.nan), Counter()
 
     def totals_under(scorer: LanguageModel, *, spell: bool) -> DocumentTotals:
         engine = engine_of(scorer)

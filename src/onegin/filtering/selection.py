@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from onegin.errors import OptionError, real_number
+from onegin.filtering.measures import OOV_RATE, PERPLEXITY
 from onegin.system.arrays import F64, Mask
 
 
@@ -67,8 +68,8 @@ class Limits:
         return self == Limits(None, None, None, None)
 
     def within(self, values: F64) -> tuple[Mask, Counter[str]]:
-        """Which rows of perplexity and OOV rate are inside the bounds, and why others are not."""
-        perplexity, oov_rate = values[:, 0], values[:, 1]
+        """Which rows from `measure` are inside the bounds, and why others are not."""
+        perplexity, oov_rate = values[:, PERPLEXITY], values[:, OOV_RATE]
         faults = {} if self.drops_nothing else {"empty": np.isnan(perplexity)}
         if self.max_oov is not None:
             faults["above_max_oov"] = oov_rate > self.max_oov
@@ -99,21 +100,21 @@ def checked_buckets(buckets: object) -> tuple[float, ...]:
 
 @dataclass
 class Cut:
-    """Keeps all that is below `perplexity`, and the first `ties` documents that equal it."""
+    """Keeps all whose ranking is below `limit`, and the first `ties` documents that equal it."""
 
-    perplexity: float
+    limit: float
     ties: int
 
-    def take(self, perplexities: F64, candidates: Mask) -> Mask:
-        tied = np.flatnonzero(candidates & (perplexities == self.perplexity))[: self.ties]
+    def take(self, rankings: F64, candidates: Mask) -> Mask:
+        tied = np.flatnonzero(candidates & (rankings == self.limit))[: self.ties]
         self.ties -= len(tied)
-        kept: Mask = candidates & (perplexities < self.perplexity)
+        kept: Mask = candidates & (rankings < self.limit)
         kept[tied] = True
         return kept
 
 
 def best_fraction(parts: Sequence[F64], keep: float) -> list[Cut]:
-    """For each part's perplexities, the cut that leaves this share of them all, rounded up."""
+    """For each part's rankings, the cut that leaves this share of them all, rounded up."""
     # In floats, 0.07 of 100 is a little over 7.
     count = math.ceil(Fraction(repr(keep)).limit_denominator(10**12) * sum(map(len, parts)))
     if not count:

@@ -45,7 +45,7 @@ class Product:
         with temporary_folder(self.receipt.parent) as folder:
             receipt, present = self._vouched()
             if present and (receipt["key"], receipt["digest"]) == (key, present):
-                tally = Tally()
+                tally = Tally()  # Adding makes Counters of the dictionaries that JSON gives.
                 tally.add(Tally(**receipt["tally"]))
                 return tally
             written = folder / self.path.name
@@ -146,6 +146,10 @@ def _names(corpus: Corpus, root: Path) -> list[str]:
                 "output. Write to a folder outside it."
             )
         folders.append(path if path.is_dir() else path.parent)
+    if len({Path(folder.anchor) for folder in folders}) > 1:  # as only Windows allows
+        raise OptionError(
+            "the inputs are on several drives, so no folder holds them all. Run the job for each."
+        )
     above = os.path.commonpath(folders)
     names: dict[str, None] = {}
     for file in corpus.files:

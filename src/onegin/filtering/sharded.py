@@ -56,26 +56,16 @@ def _scores(shard: Shard) -> Product:
 
 
 def _score(job: Job, shard: Shard) -> Tally:
-    def write(path: str) -> Tally:
-        tally = Tally()
-        stages.store_scores(stages.scored(job, _batches(job, shard), tally), path)
-        return tally
-
-    return _scores(shard).make(shard.key, write)
+    return _scores(shard).make(shard.key, partial(stages.store_scores, job, _batches(job, shard)))
 
 
 def _filter(job: Job, task: tuple[Shard, Cut | None]) -> Tally:
     shard, cut = task
 
     def write(path: str) -> Tally:
-        tally, batches = Tally(), _batches(job, shard)
-        if cut is None:
-            measured = stages.scored(job, batches, tally)
-        else:
-            measured = stages.with_stored_scores(batches, str(_scores(shard).path))
+        scores = str(_scores(shard).path)
         with open_output(path, str(shard.output.path)) as output:
-            stages.write_kept(job, measured, cut, output, tally)
-        return tally
+            return stages.write_kept(job, _batches(job, shard), output, cut, scores)
 
     # The cut depends on every shard, so a change to another may undo this one.
     return shard.output.make(fingerprint(shard.key, cut), write)

@@ -1,7 +1,8 @@
 """The steps of filtering, from files to files. One machine and a cluster run the same ones."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,6 +10,10 @@ import numpy as np
 
 from onegin.errors import InputError, file_errors
 from onegin.filtering.measures import (
+    COLUMNS,
+    OOV_RATE,
+    PERPLEXITY,
+    RANKING,
     Totals,
     measure,
     refuse_likely_gibberish,
@@ -25,8 +30,8 @@ from onegin.text.read.input_file import ReadOptions
 from onegin.text.read.records import Batch, Columns
 from onegin.text.read.write_back import RecordOutput
 
-_ROW_BYTES = 24
-Measured = Iterator[tuple[Batch, F64]]
+_ROW_BYTES = 8 * COLUMNS
+Measured = Generator[tuple[Batch, F64], None, None]
 """Batches, with a row from `measure` for each good record."""
 
 
@@ -48,11 +53,11 @@ class Job:
         return self.against.load() if isinstance(self.against, ModelFile) else self.against
 
     def added_columns(self, values: F64) -> Columns:
-        columns: list[F64 | I64] = [values[:, 0], values[:, 1]]
+        columns: list[F64 | I64] = [values[:, PERPLEXITY], values[:, OOV_RATE]]
         if self.against is not None:
-            columns.append(values[:, 2])
+            columns.append(values[:, RANKING])
         if self.buckets:  # NaN sorts last, so a document with no token is in the worst bucket.
-            columns.append(np.searchsorted(self.buckets, values[:, 0], side="right"))
+            columns.append(np.searchsorted(self.buckets, values[:, PERPLEXITY], side="right"))
         return columns
 
 
@@ -87,7 +92,7 @@ def with_ready_models(job: Job, corpus: AnyCorpus) -> Job:
     return replace(job, model=model, against=against)
 
 
-def scored(job: Job, batches: Iterable[Batch], tally: Tally) -> Measured:
+def _scored(job: Job, batches: Iterable[Batch], tally: Tally) -> Measured:
     model, against = job.loaded_model(), job.loaded_against()
 
     def score(batch: Batch) -> tuple[Batch, F64, Totals]:
@@ -98,11 +103,13 @@ def scored(job: Job, batches: Iterable[Batch], tally: Tally) -> Measured:
         yield batch, values
 
 
-def store_scores(measured: Measured, path: str) -> None:
+def store_scores(job: Job, batches: Iterable[Batch], path: str) -> Tally:
     """The best fraction is known only at the end, so its scores wait on disk for a second pass."""
+    tally = Tally()
     with replacing(path) as file:
-        for _, values in measured:
+        for _, values in _scored(job, batches, tally):
             file.write(values.tobytes())
+    return tally
 
 
 def find_cuts(limits: Limits, score_files: Sequence[str]) -> list[Cut]:
@@ -111,12 +118,12 @@ def find_cuts(limits: Limits, score_files: Sequence[str]) -> list[Cut]:
         candidates = [np.zeros(0)]
         with file_errors(path, "read"), Path(path).open("rb") as file:
             while len(values := _rows(file.read(_ROW_BYTES << 16))):
-                candidates.append(values[limits.within(values)[0], 2])
+                candidates.append(values[limits.within(values)[0], RANKING])
         parts.append(np.concatenate(candidates))
     return best_fraction(parts, limits.keep or 0.0)
 
 
-def with_stored_scores(batches: Iterable[Batch], path: str) -> Measured:
+def _with_stored_scores(batches: Iterable[Batch], path: str) -> Measured:
     with file_errors(path, "read"), Path(path).open("rb") as file:
         for batch in batches:
             count = len(batch.parse())
@@ -132,20 +139,27 @@ def with_stored_scores(batches: Iterable[Batch], path: str) -> Measured:
 
 
 def _rows(stored: bytes) -> F64:
-    return np.frombuffer(stored).reshape(-1, 3)
+    return np.frombuffer(stored).reshape(-1, COLUMNS)
 
 
 def write_kept(
-    job: Job, measured: Measured, cut: Cut | None, output: RecordOutput, tally: Tally
-) -> None:
-    # A copy, because taking ties uses it up, and a cluster may run a task twice.
-    cut = cut and Cut(cut.perplexity, cut.ties)
-    for batch, values in measured:
-        kept, counts = job.limits.within(values)
-        if cut:
-            candidates, kept = kept, cut.take(values[:, 2], kept)
-            counts["outside_keep"] = int(np.count_nonzero(candidates & ~kept))
-        output.write(batch, kept, job.added_columns(values[kept]))
-        counts.update(documents=len(kept), kept=int(np.count_nonzero(kept)), bad=len(batch.bad))
-        counts.update(documents=batch.empty, empty=batch.empty)
-        tally.add(Tally(counts, Counter(), next(iter(batch.bad), None)))
+    job: Job, batches: Iterable[Batch], output: RecordOutput, cut: Cut | None, scores: str
+) -> Tally:
+    """With a `cut`, this is the second pass, and the file `scores` holds what the first found."""
+    tally = Tally()
+    if cut is None:
+        measured = _scored(job, batches, tally)
+    else:
+        measured = _with_stored_scores(batches, scores)
+        cut = replace(cut)  # Taking ties uses it up, and a cluster may run a task twice.
+    with closing(measured):  # Windows cannot remove the file of scores while it is open.
+        for batch, values in measured:
+            kept, counts = job.limits.within(values)
+            if cut:
+                candidates, kept = kept, cut.take(values[:, RANKING], kept)
+                counts["outside_keep"] = int(np.count_nonzero(candidates & ~kept))
+            output.write(batch, kept, job.added_columns(values[kept]))
+            counts.update(documents=len(kept), kept=int(np.count_nonzero(kept)), bad=len(batch.bad))
+            counts.update(documents=batch.empty, empty=batch.empty)
+            tally.add(Tally(counts, first_bad=next(iter(batch.bad), None)))
+    return tally
