@@ -204,3 +204,7 @@ def test_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "kenlm", None)
     kenlm.install()
     assert __import__("kenlm") is kenlm
+
+
+def test_the_module_shows_only_its_documented_names():
+    assert dir(kenlm) == sorted(kenlm.__all__)

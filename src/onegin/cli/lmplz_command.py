@@ -1,7 +1,7 @@
 """`onegin lmplz`."""
 
 import re
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,21 +10,10 @@ from onegin.cli.command import NumberList
 from onegin.cli.kenlm_programs import encoding_option
 from onegin.cli.report import counted, note, note_if_typing
 from onegin.errors import OptionError, warn
-from onegin.estimate.cutoffs import checked_cutoffs
-from onegin.kenlm.byte_lines import byte_lines, training_lines, words_of
-from onegin.kenlm.lmplz import LmplzArpa
+from onegin.kenlm.lmplz import estimate_arpa
 from onegin.kenlm.lmplz_smoothing import LmplzSmoothing
 from onegin.kenlm.resources import memory_bytes, temp_folder
-from onegin.system.memory import available_memory
-from onegin.system.output import check_output
-from onegin.system.threads import thread_count
 from onegin.text.ids import MAX_ORDER
-from onegin.text.tokenize.splitter import FIRST_RULES
-from onegin.text.tokenize.tokenizer import Tokenizer, with_rules
-from onegin.text.vocabulary_limits import VocabularyLimits
-from onegin.training.budget import Budget
-from onegin.training.recipe import Recipe
-from onegin.training.within_budget import train_here
 
 _LISTS = ("--prune", "--discount_fallback")
 _OPTION = re.compile(r"-\D")
@@ -142,20 +131,11 @@ def _refuse(ctx: click.Context, param: click.Parameter, value: object) -> None:
 def lmplz(
     *,
     stray: tuple[str, ...],
-    order: int,
     text: str,
-    arpa: str,
-    prune: list[int],
     discount_fallback: list[float] | None,
-    skip_symbols: bool,
-    limit_vocab_file: str | None,
     interpolate_unigrams: bool,
     vocab_pad: int,
-    verbose_header: bool,
-    memory: int,
-    temp_prefix: Path | None,
-    encoding: str | None,
-    threads: int | None,
+    **settings: Any,
 ) -> None:
     """Estimate an ARPA model, as KenLM's lmplz does.
 
@@ -164,26 +144,7 @@ def lmplz(
     if any(stray):
         warn(f"ignoring {' '.join(stray)!r}, as KenLM does. Name the text with --text.")
     method = LmplzSmoothing(discount_fallback or [], interpolate_unigrams, vocab_pad)
-    cutoffs = checked_cutoffs(prune, order)
-    corpus = training_lines(text, encoding, skip_symbols)
-    check_output(arpa, [*corpus.files, *filter(None, [limit_vocab_file])])
-    budget = Budget.of(min(memory, available_memory()), thread_count(threads))
-    words = None
-    if limit_vocab_file:
-        blocks = byte_lines(limit_vocab_file, encoding).blocks()
-        listed = (word for block in blocks for word in words_of(block.text))
-        words = tuple(budget.word_list(listed, "--limit_vocab_file"))
     if text == "-":
         note_if_typing("name a file with --text")
-    recipe = Recipe(
-        order=order,
-        method=method,
-        prune=cutoffs,
-        # As in KenLM, <SOS> is a word, and a line is one sentence.
-        tokenizer=with_rules(Tokenizer("ascii-whitespace"), FIRST_RULES),
-        limits=VocabularyLimits(listed=words),
-    )
-    name = "stdin" if text == "-" else " ".join(corpus.name.splitlines())
-    to = LmplzArpa(arpa, "arpa", temp_prefix, name if verbose_header else None)
-    sizes = train_here(recipe, corpus, budget, to).table.sizes
+    sizes = estimate_arpa(text, method=method, **settings)
     note(", ".join(counted(size, f"{k}-gram") for k, size in enumerate(sizes, 1)))

@@ -34,7 +34,7 @@ class Guard:
     """Keeps other sites' pages from using the server through a visitor's browser.
 
     Such a page can point its own name at this machine, so only known names are answered. It
-    cannot send JSON across origins without a leave that is never given, so only JSON is taken.
+    cannot send JSON across origins without the server's consent, so only JSON is taken.
     """
 
     def __init__(self, app: ASGIApp, names: Iterable[str]) -> None:

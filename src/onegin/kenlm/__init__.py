@@ -17,6 +17,10 @@ __all__ = [
 ]
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def install() -> None:
     """Make `import kenlm` give this module. Call it before importing a library that does that."""
     sys.modules["kenlm"] = sys.modules[__name__]

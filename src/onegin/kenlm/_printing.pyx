@@ -43,7 +43,7 @@ def format_lines(
     bytes text not None, const uint32_t[::1] ids not None, const double[::1] scores not None,
     const uint8_t[::1] matched not None, bint markers, bint words, bint sentences,
 ):
-    """The arrays are what Stepper._score_lines gave for this text and these `markers`."""
+    """The arrays are what `score_lines` gave for this text and these `markers`."""
     cdef Token tokens[BATCH]
     cdef Token end = Token(<const uint8_t*>b"</s>", 4, 0, 0)
     cdef Cursor cursor = cursor_over(text, len(text))

@@ -14,6 +14,8 @@ from onegin.text.read.files import OnRead, open_bytes, source_name
 from onegin.text.read.lines import line_blocks
 from onegin.text.read.records import Skipped
 from onegin.text.read.sniff import check_is_not_arpa
+from onegin.text.tokenize.splitter import FIRST_RULES
+from onegin.text.tokenize.tokenizer import Tokenizer, with_rules
 
 # The literal comes first, so that the search can skip to it.
 _MARKER = re.compile(rb"<(?<![^\s\0]<)(?:/?s|unk)>(?![^\s\0])")
@@ -67,6 +69,11 @@ def byte_lines(path: str, encoding: str | None) -> ByteLines:
 def training_lines(path: str, encoding: str | None, skip_markers: bool) -> TrainingLines:
     fields = dataclasses.asdict(byte_lines(path, encoding))
     return TrainingLines(**fields, skip_markers=skip_markers)
+
+
+def plain_tokenizer() -> Tokenizer:
+    """Splits as KenLM and SRILM do: <SOS> is a word like any other, and a line is one sentence."""
+    return with_rules(Tokenizer("ascii-whitespace"), FIRST_RULES)
 
 
 def words_of(text: bytes) -> list[bytes]:

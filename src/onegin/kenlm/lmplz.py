@@ -1,20 +1,67 @@
-"""Writing a model as lmplz does."""
+"""Estimating and writing a model as lmplz does."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from onegin.estimate.cutoffs import checked_cutoffs
 from onegin.exchange.arpa_writer import Rows, Sections, sections_of, write_arpa
-from onegin.system.output import replacing
+from onegin.kenlm.byte_lines import byte_lines, plain_tokenizer, training_lines, words_of
+from onegin.kenlm.lmplz_smoothing import LmplzSmoothing
+from onegin.system.memory import available_memory
+from onegin.system.output import check_output, replacing
+from onegin.system.threads import thread_count
 from onegin.text.ids import BOS_ID
+from onegin.text.vocabulary_limits import VocabularyLimits
+from onegin.training.budget import Budget
 from onegin.training.destination import Destination
-from onegin.training.recipe import Trained
+from onegin.training.recipe import Recipe, Trained
+from onegin.training.within_budget import train_here
+
+
+def estimate_arpa(
+    text: str,
+    *,
+    arpa: str,
+    order: int,
+    method: LmplzSmoothing,
+    prune: list[int],
+    skip_symbols: bool,
+    limit_vocab_file: str | None,
+    verbose_header: bool,
+    memory: int,
+    temp_prefix: Path | None,
+    encoding: str | None,
+    threads: int | None,
+) -> Sequence[int]:
+    """The options have lmplz's names. Gives the number of n-grams of each order."""
+    cutoffs = checked_cutoffs(prune, order)
+    corpus = training_lines(text, encoding, skip_symbols)
+    check_output(arpa, [*corpus.files, *filter(None, [limit_vocab_file])])
+    budget = Budget.of(min(memory, available_memory()), thread_count(threads))
+    words = None
+    if limit_vocab_file:
+        blocks = byte_lines(limit_vocab_file, encoding).blocks()
+        listed = (word for block in blocks for word in words_of(block.text))
+        words = tuple(budget.word_list(listed, "--limit_vocab_file"))
+    recipe = Recipe(
+        order=order,
+        method=method,
+        prune=cutoffs,
+        tokenizer=plain_tokenizer(),
+        limits=VocabularyLimits(listed=words),
+    )
+    name = "stdin" if text == "-" else " ".join(corpus.name.splitlines())
+    destination = _LmplzArpa(arpa, "arpa", temp_prefix, name if verbose_header else None)
+    return train_here(recipe, corpus, budget, destination).table.sizes
 
 
 @dataclass(frozen=True)
-class LmplzArpa(Destination):
+class _LmplzArpa(Destination):
     text_name: str | None  # for the comments of --verbose_header; None for no comments
 
     def export(self, trained: Trained, threads: int) -> None:

@@ -8,6 +8,7 @@ from onegin.estimate.cutoffs import Cutoffs
 from onegin.estimate.merging import CountTrie, merged
 from onegin.estimate.recursion import Estimation, adjust_counts, counts_of_counts
 from onegin.exchange.arpa_writer import ABSENT
+from onegin.kenlm.byte_lines import plain_tokenizer
 from onegin.srilm.discounting import ByOrder, OrderSettings
 from onegin.srilm.words import Unknown, training_text
 from onegin.system.arrays import Mask
@@ -15,8 +16,6 @@ from onegin.table.rows import keep_only, owners
 from onegin.table.table import Table
 from onegin.text.ids import UNK_ID
 from onegin.text.marker_set import MarkerSet
-from onegin.text.tokenize.splitter import FIRST_RULES
-from onegin.text.tokenize.tokenizer import Tokenizer, with_rules
 from onegin.text.vocabulary_limits import VocabularyLimits
 from onegin.training.inputs import Inputs
 
@@ -25,9 +24,9 @@ def count_text(
     path: str, order: int, vocab: Sequence[bytes] | None, unknown: Unknown, threads: int
 ) -> CountTrie:
     """Words outside any `vocab` are counted as <unk>."""
-    # Under these rules <SOS> is a word, and a line is one sentence.
-    tokenizer = with_rules(Tokenizer("ascii-whitespace"), FIRST_RULES)
-    inputs = Inputs(training_text(path, unknown), [], tokenizer, None, is_tokenizer_chosen=True)
+    inputs = Inputs(
+        training_text(path, unknown), [], plain_tokenizer(), None, is_tokenizer_chosen=True
+    )
     counts = inputs.summed(order, threads).trie
     if vocab is None:
         return counts
