@@ -1,6 +1,6 @@
 """The probability of a word's bytes, under the model that `spelling.py` learns."""
 
-from onegin.system._intrinsics cimport scramble
+from onegin.system._intrinsics cimport prefetch, scramble
 
 import numpy as np
 
@@ -14,9 +14,13 @@ cdef enum:
 SPELLING_ORDER, SYMBOL_BITS, END_SYMBOL, START_SYMBOL = ORDER, BITS, END, START
 
 
+cdef inline uint64_t home(uint64_t mask, uint64_t key) noexcept nogil:
+    return scramble(key) >> 32 & mask
+
+
 cdef inline const Entry* find(const Entry* entries, uint64_t mask, uint64_t key) noexcept nogil:
     """The key's entry, or the free one where it belongs, whose weights are 0."""
-    cdef uint64_t at = scramble(key) >> 32 & mask
+    cdef uint64_t at = home(mask, key)
     while entries[at].key != key and entries[at].key:
         at = (at + 1) & mask
     return entries + at
@@ -55,6 +59,12 @@ cdef class Speller:
         if self.entries == NULL:
             with gil:
                 self.prepare()
+        # Most look-ups are of the two longest n-grams. Asked for first, their cache misses overlap.
+        for i in range(size + 1):
+            symbols = symbols << BITS | (word[i] + 1 if i < size else END)
+            prefetch(self.entries + home(self.mask, last(symbols, ORDER)))
+            prefetch(self.entries + home(self.mask, last(symbols, ORDER - 1)))
+        symbols = START
         for i in range(size + 1):
             symbols = symbols << BITS | (word[i] + 1 if i < size else END)
             length = min(length + 1, <int>ORDER)
