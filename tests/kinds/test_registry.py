@@ -80,3 +80,11 @@ def test_it_is_verified(backend, path):
     backend.counts[0, 0] = -1
     Engine(backend, None).write(path)
     assert "its arrays disagree" in verify().stderr
+
+
+def test_a_job_that_needs_a_table_names_the_file_and_its_kind(tmp_path):
+    path = tmp_path / "cats.onegin"
+    onegin.index(["the cat sat"]).save(path)
+    refusal = "cats.onegin: this Index is not one table of n-grams, so it cannot be mixed"
+    with pytest.raises(TypeError, match=refusal):
+        onegin.mix([path, path])

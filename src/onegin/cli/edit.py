@@ -8,23 +8,14 @@ from onegin.cli import options
 from onegin.cli.command import Command, NumberList
 from onegin.cli.report import as_json, counted, note
 from onegin.edit.pruning import CONTEXT_PROBS, Pruning
-from onegin.errors import InputError
-from onegin.kinds.loading import load
+from onegin.kinds.loading import as_ngram_model, load
 from onegin.kinds.ngram import mixing
-from onegin.kinds.ngram.model import Model
 from onegin.kinds.ngram.saving import FORMATS, save_model
 from onegin.query.language_model import engine_of
 from onegin.storage.model_files import checked_format
 from onegin.text.read.corpus import Corpus
 from onegin.text.read.job_files import files_of
 from onegin.text.tokenize.tokenizer import Tokenizer
-
-
-def _ngram_model(path: str, tokenizer: Tokenizer | None, spell: bool | None) -> Model:
-    model = load(path, tokenizer=tokenizer, spell=spell)
-    if not isinstance(model, Model):
-        raise InputError(f"{path}: this is not an n-gram model of a fixed order. Train one.")
-    return model
 
 
 @click.command(cls=Command)
@@ -62,7 +53,7 @@ def mix(
     held_out = reader(*tune) if tune else None
     options.check_report(output, json)
     checked_format(output, format, FORMATS, files_of(*models, held_out, tokenizer))
-    parts = [_ngram_model(path, tokenizer, spell) for path in models]
+    parts = [load(path, tokenizer=tokenizer, spell=spell) for path in models]
     mixed = mixing.mix(parts, weights, tune=held_out, threads=threads)
     save_model(engine_of(mixed), output, format, threads)
     facts = mixed.info()
@@ -114,7 +105,7 @@ def prune(
     Pruning.checked(threshold, size, context_prob, None)  # before a load that may take minutes
     options.check_report(output, json)
     checked_format(output, format, FORMATS, files_of(path, tokenizer, spell))
-    model = _ngram_model(path, tokenizer, spell)
+    model = as_ngram_model(load(path, tokenizer=tokenizer, spell=spell), "be pruned")
     pruned = model.prune(threshold=threshold, size=size, context_prob=context_prob, threads=threads)
     save_model(engine_of(pruned), output, format, threads)
     before, after = model.info()["ngrams"], pruned.info()["ngrams"]

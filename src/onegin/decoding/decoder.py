@@ -25,8 +25,7 @@ from onegin.decoding.transcript import Transcript, Word
 from onegin.decoding.weight_search import USUAL_ALPHA, USUAL_BETA, best_weights, checked_references
 from onegin.decoding.word_errors import errors_of_each
 from onegin.errors import InputError, InputTypeError, real_number
-from onegin.kinds.loading import as_model
-from onegin.kinds.ngram.model import Model
+from onegin.kinds.loading import as_ngram_model
 from onegin.query.language_model import LanguageModel, engine_of
 from onegin.system.output import path_name
 from onegin.system.threads import in_order, thread_count
@@ -56,7 +55,7 @@ class Decoder:
     ) -> None:
         self._weigh(alpha, beta)
         self._labels = Labels.of(labels, blank)
-        self._model = None if model is None else _fixed_order(model)
+        self._model = None if model is None else as_ngram_model(model, "guide a decoder")
         words = None if lexicon is None else lexicon_words(lexicon)
         self._dictionary = Dictionary(self._labels, self._model, words)
 
@@ -208,13 +207,3 @@ class Decoder:
 def _with_joined_bytes(transcript: Transcript) -> Transcript:
     words = tuple(word._replace(text=joined_bytes(word.text)) for word in transcript.words)
     return transcript._replace(text=joined_bytes(transcript.text), words=words)
-
-
-def _fixed_order(given: object) -> Model:
-    model = as_model(given)
-    if not isinstance(model, Model):
-        raise InputTypeError(
-            f"a decoder needs an n-gram model of a fixed order, not {type(model).__name__}. "
-            "Make one with `train`."
-        )
-    return model

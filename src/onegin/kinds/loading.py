@@ -12,7 +12,7 @@ from onegin.kinds.ngram.model import Model
 from onegin.kinds.registry import public_model, read_backend
 from onegin.query.backend import Backend
 from onegin.query.engine import Engine
-from onegin.query.language_model import LanguageModel
+from onegin.query.language_model import LanguageModel, engine_of
 from onegin.storage import container
 from onegin.storage.opening import NATIVE, open_stored
 from onegin.storage.source import Source
@@ -31,10 +31,11 @@ def load(
 ) -> Model | Any:
     """Open a model in Onegin's format, in ARPA or in a binary format of KenLM, compressed or not.
 
-    Gives a `Model`, an `Index` or an `AdaptiveModel`, whichever the file holds. A native or probing
-    file of over 32 MB is mapped, so this is quick at any size. `tokenizer` replaces the file's own;
-    a file that stores none splits on ASCII white space. `spell` says whether each unknown word
-    gets its own share of `<unk>`. By default it is as stored, and other toolkits' files store none.
+    Gives a `Model`, an `Index`, an `AdaptiveModel` or an `Ensemble`, whichever the file holds. A
+    native or probing file of over 32 MB is mapped, so this is quick at any size. `tokenizer`
+    replaces the file's own; a file that stores none splits on ASCII white space. `spell` says
+    whether each unknown word gets its own share of `<unk>`. By default it is as stored, and other
+    toolkits' files store none.
 
     >>> onegin.train(["the cat sat"], 2).save("cats.arpa")
     >>> onegin.load("cats.arpa").order
@@ -49,6 +50,19 @@ def as_model(given: object) -> LanguageModel:
     model = load(given) if isinstance(given, str | os.PathLike) else given
     if not isinstance(model, LanguageModel):
         raise InputTypeError(f"expected a model or its path, not {type(model).__name__}.")
+    return model
+
+
+def as_ngram_model(given: object, action: str) -> Model:
+    """The same, for an `action` that needs a table of n-grams."""
+    model = as_model(given)
+    if not isinstance(model, Model):
+        source = engine_of(model).source
+        place = f"{source.name}: " if source else ""
+        raise InputTypeError(
+            f"{place}this {type(model).__name__} is not one table of n-grams, so it cannot "
+            f"{action}. Give a model that `train` made, or an ARPA file."
+        )
     return model
 
 

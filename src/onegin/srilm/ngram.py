@@ -7,10 +7,9 @@ from typing import NamedTuple
 from onegin.edit import interpolation
 from onegin.edit.pruning import Pruning, prune, without_low_probs
 from onegin.edit.restriction import truncated, with_words
-from onegin.errors import InputError, OptionError
+from onegin.errors import OptionError
 from onegin.exchange.arpa_writer import sections_of, write_arpa
-from onegin.kinds.loading import load
-from onegin.kinds.ngram.model import Model
+from onegin.kinds.loading import as_ngram_model, load
 from onegin.kinds.ngram.saving import require_markers
 from onegin.query.language_model import engine_of
 from onegin.system.output import replacing
@@ -27,9 +26,7 @@ class Arpa(NamedTuple):
 
 def read_model(path: str, order: int, words: Sequence[bytes] | None) -> Arpa:
     """Without the n-grams that are longer than `order`, or that hold other `words`."""
-    model = load(path, spell=False)
-    if not isinstance(model, Model):
-        raise InputError(f"{path}: this is no n-gram model of a fixed order. Give an ARPA file.")
+    model = as_ngram_model(load(path, spell=False), "be read as SRILM reads ARPA")
     backend = engine_of(model).verified()
     require_markers(backend.markers, "arpa")
     table = backend.table("be read by ngram")

@@ -6,7 +6,7 @@ from typing import Any
 
 from onegin.edit import interpolation, mixture_weights
 from onegin.errors import InputError, InputTypeError, OptionError, real_number
-from onegin.kinds.loading import as_model
+from onegin.kinds.loading import as_ngram_model
 from onegin.kinds.ngram.fixed_order import FixedOrder
 from onegin.kinds.ngram.model import Model, table_model
 from onegin.query.engine import Engine
@@ -54,7 +54,7 @@ def mix(
     shares = _shares([1] * len(given) if weights is None else _listed(weights, "weights"), given)
     held_out, threads = None if tune is None else as_corpus(tune), thread_count(threads)
     with shown(progress):
-        parts = [_ngram_engine(model) for model in given]
+        parts = [engine_of(as_ngram_model(model, "be mixed")) for model in given]
         tokenizer, markers = _shared_tokenizer(parts), _shared_markers(parts)
         tables = [part.verified().table("be mixed") for part in parts]
         records: list[dict[str, Any]] = [
@@ -109,15 +109,6 @@ def _shares(weights: Sequence[object], models: Sequence[object]) -> list[float]:
     if not (total := math.fsum(numbers)):
         raise OptionError("every weight is 0. Give at least one model some weight.")
     return [number / total for number in numbers]
-
-
-def _ngram_engine(given: object) -> Engine[FixedOrder]:
-    model = as_model(given)
-    if not isinstance(model, Model):
-        raise InputTypeError(
-            f"only n-gram models of a fixed order can be mixed, not {type(model).__name__}."
-        )
-    return engine_of(model)
 
 
 def _shared_markers(parts: Sequence[Engine[FixedOrder]]) -> MarkerSet:
