@@ -10,7 +10,7 @@ from onegin.query._chain import ChainScorer
 from onegin.query._scoring import Scorer
 from onegin.query.encoder import QueryEncoder
 from onegin.query.scored import Encoded, Scored
-from onegin.query.short_contexts import ShortContexts
+from onegin.query.short_contexts import Shares, ShortContexts
 from onegin.storage.container import Container, Parts
 from onegin.system.arrays import F64, I64, U8, U32, U64
 from onegin.system.threads import in_order
@@ -128,14 +128,18 @@ class Backend(ABC):
 
         return in_order(score, blocks, threads)
 
+    def short_shares(self, history: U32) -> Shares | None:
+        """What `short` holds for this very history, if anything."""
+        return self.short.after(history, len(self.vocab)) if self.short else None
+
     def short_distribution(self, history: U32) -> F64 | None:
         """What replaces `log_distribution` for a short context; None if nothing does."""
-        shares = self.short.after(history, len(self.vocab)) if self.short else None
+        shares = self.short_shares(history)
         return None if shares is None else shares.applied(self.log_distribution(history))
 
     def short_score(self, history: U32, token: int, score: float) -> float:
         """The token's entry in `short_distribution`, given its plain score; or else that score."""
-        shares = self.short.after(history, len(self.vocab)) if self.short else None
+        shares = self.short_shares(history)
         return score if shares is None else shares.applied_to(token, score)
 
     def top(self, history: U32, count: int) -> tuple[U32, F64]:

@@ -16,8 +16,10 @@ from onegin.text.tokenize.splitter import Splitter
 MAX_TOKENS = 1_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(kw_only=True)
 class Limits:
+    """The options of `generate_many` that a sentence must meet. Making one checks them."""
+
     min_tokens: int
     max_tokens: int
     max_chars: int | None
@@ -26,33 +28,20 @@ class Limits:
     index: Original | None
     max_copy: int | None
 
-    @classmethod
-    def checked(
-        cls,
-        *,
-        min_tokens: int,
-        max_tokens: int,
-        max_chars: int | None,
-        contains: str | None,
-        ends_with: str | None,
-        index: Original | None,
-        max_copy: int | None,
-    ) -> "Limits":
-        for phrase in (contains, ends_with):
-            utf8("" if phrase is None else phrase)
-        if index is None and max_copy is not None:
+    def __post_init__(self) -> None:
+        for phrase in (self.contains, self.ends_with):
+            if phrase is not None:
+                utf8(phrase)
+        if self.index is None and self.max_copy is not None:
             raise OptionError("max_copy needs an index of the text not to copy. Give index too.")
-        if index is not None and max_copy is None:
+        if self.index is not None and self.max_copy is None:
             raise OptionError("an index is only used to limit copying. Give max_copy too.")
-        return cls(
-            whole_number("min_tokens", min_tokens, 0),
-            whole_number("max_tokens", max_tokens, 1, MAX_TOKENS),
-            None if max_chars is None else whole_number("max_chars", max_chars, 1),
-            contains,
-            ends_with,
-            index,
-            None if max_copy is None else whole_number("max_copy", max_copy, 1),
-        )
+        self.min_tokens = whole_number("min_tokens", self.min_tokens, 0)
+        self.max_tokens = whole_number("max_tokens", self.max_tokens, 1, MAX_TOKENS)
+        if self.max_chars is not None:
+            self.max_chars = whole_number("max_chars", self.max_chars, 1)
+        if self.max_copy is not None:
+            self.max_copy = whole_number("max_copy", self.max_copy, 1)
 
     def __str__(self) -> str:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -96,6 +85,7 @@ class Constraints:
             return
         typed = encoder.splitter.single(prompt)
         words = [word for word in encoder.tokens(phrase, whole=True) if word not in typed]
+        # Each word takes a pass over the vocabulary, and the longest are likely to be the rarest.
         for word in sorted(words, key=len)[-3:]:
             holders = np.fromiter((word in token for token in encoder.vocab), bool)
             if not holders.any():

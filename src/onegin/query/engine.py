@@ -190,11 +190,10 @@ class Engine(Generic[Kind]):
         with stage("Scoring", corpus.size) as advance:
             blocks = map(self._admitted, whole_sentences(corpus.blocks(advance)))
             for scored in self.backend.score_blocks(blocks, encode, threads):
-                sizes = scored.words
-                words += int(sizes.sum())
+                words += int(scored.words.sum())
                 unknown += int(scored.oov.sum())
                 stray += scored.stray_markers
-                impossible |= bool(np.isneginf(scored.log10_prob_as_unk[sizes > 0]).any())
+                impossible |= bool(np.isneginf(scored.log10_prob_as_unk[scored.words > 0]).any())
                 if streamed:
                     self._vouch()
                 yield scored

@@ -5,12 +5,9 @@ import numpy as np
 from onegin.query._chain import ChainScorer
 from onegin.query._entropy import ChainEntropy
 from onegin.query.backend import Backend
-from onegin.query.encoder import opened
 from onegin.query.evaluation import BITS_PER_LOG10
-from onegin.query.prediction import log_distribution
-from onegin.query.short_contexts import Shares
+from onegin.query.prediction import log_distribution, scores_after
 from onegin.system.arrays import F64, U32
-from onegin.text.ids import BOS_ID
 
 _LONGEST_REMEMBERED = 64  # tokens; an index's longer histories seldom come twice
 _PASSES_BEFORE_UNPACKING = 256  # over the vocabulary; a few queries are not worth unpacking for
@@ -44,27 +41,13 @@ class Entropies:
             entropy = _entropy(log_distribution(self._backend, history))
         else:
             mass, entropy = self._chains.after(history)
-            if (shares := self._short_shares(history)) is not None:
+            is_short = len(history) < self._backend.context_length
+            if is_short and (shares := self._backend.short_shares(history)):
                 # All words are scaled alike, and then a few gain a share.
-                scaled = self._scores(history, shares.words) + shares.log_rest
+                scaled = scores_after(self._backend, history, shares.words) + shares.log_rest
                 entropy = 10.0**shares.log_rest * (entropy - shares.log_rest * mass)
                 entropy += _entropy(np.log10(10.0**scaled + shares.shares)) - _entropy(scaled)
         return max(0.0, entropy * BITS_PER_LOG10)  # Rounding can take a certainty below zero.
-
-    def _short_shares(self, history: U32) -> Shares | None:
-        backend = self._backend
-        if (
-            backend.short is None
-            or len(history) == backend.context_length
-            or BOS_ID in history[:1].tolist()
-        ):
-            return None
-        return backend.short.after(history, len(backend.vocab))
-
-    def _scores(self, history: U32, words: U32) -> F64:
-        """Each word's log10 probability after the history, by the backoff rule."""
-        sentences = np.column_stack([np.tile(opened(history), (len(words), 1)), words])
-        return self._backend.score_ids(sentences.ravel())[0].reshape(sentences.shape)[:, -1]
 
 
 def _entropy(log10_probs: F64) -> float:

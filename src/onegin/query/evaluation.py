@@ -78,6 +78,7 @@ def evaluate(
             f"{corpus.name}: the model knows none of these words, and has no <unk> or </s>, so "
             "there is nothing to measure. Check the text's language, case and tokenizer."
         )
+    bits_per_char = (0.0 - total - spelling) / characters * BITS_PER_LOG10
     return Evaluation(
         perplexity=perplexity(total, measured),
         perplexity_without_oov=perplexity(known, known_tokens),
@@ -89,9 +90,7 @@ def evaluate(
         matches={k: n for k, n in sorted(matches.items()) if k and (n or k <= order)},
         left_out=tokens - measured,
         # A model that lacks a marker cannot give the text at all.
-        bits_per_char=math.inf
-        if measured < tokens
-        else (0.0 - total - spelling) / characters * BITS_PER_LOG10,
+        bits_per_char=math.inf if measured < tokens else bits_per_char,
     )
 
 

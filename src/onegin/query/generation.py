@@ -24,6 +24,7 @@ from onegin.text.ids import BOS, EOS, EOS_ID, OOV_ID
 _PATIENCE = 2_000_000
 _LARGEST_BATCH = 1024  # sentences
 _SMALL_BATCH = 16
+_TOKENS_TO_AN_ATTEMPT = 10  # what a sentence costs to begin and to check
 _REFUSALS_TO_A_TOKEN = 20  # what they cost, when one at a time is drawn
 # Drawing again keeps the model's distribution exact, and sentences whole. Only when this many in
 # a row are too short is </s> banned instead.
@@ -84,12 +85,12 @@ def generate(
     largest_batch = max(_LARGEST_BATCH // cost, _SMALL_BATCH)
     # Each attempt has its own seed, so the text does not depend on how attempts are batched.
     seeds = np.random.PCG64(seed)
-    steer = shape.greedy
+    bans_early_end = shape.greedy
     failures = wasted = 0
     while count:
         check_time()
         size = 1 if shape.greedy else min(max(count, failures), largest_batch)
-        least = limits.min_tokens if steer else 0
+        least = limits.min_tokens if bans_early_end else 0
         refusals = sampler.refusals
         ids, ends = sampler.sentences(
             prompt.history, seeds.random_raw(size), least, limits.max_tokens, shape.top_p
@@ -105,9 +106,9 @@ def generate(
             yield from texts
             count, failures, wasted = count - len(texts), 0, 0
             continue
-        failures, wasted = failures + size, wasted + len(ids) + 10 * size
-        if not steer and too_short == size and failures >= _SHORT_IN_A_ROW:
-            steer, failures, wasted = True, 0, 0
+        failures, wasted = failures + size, wasted + len(ids) + _TOKENS_TO_AN_ATTEMPT * size
+        if not bans_early_end and too_short == size and failures >= _SHORT_IN_A_ROW:
+            bans_early_end, failures, wasted = True, 0, 0
         elif shape.greedy or wasted * cost > _PATIENCE:
             raise _impossible(limits, shape, constraints, failures)
 

@@ -379,17 +379,29 @@ def engine_of(model: LanguageModel) -> Engine[Any]:
     return model._engine  # noqa: SLF001
 
 
-def generated(model: LanguageModel, count: int, prompt: Text, **options: Any) -> Iterator[Any]:
-    """The sentences of `generate_many`, which gives all the `options`, as they are drawn."""
-    shape = Shape.checked(*map(options.pop, ("allow_unk", "temperature", "top_k", "top_p")))
-    if (seed := options.pop("seed")) is not None:
+def generated(
+    model: LanguageModel,
+    count: int,
+    prompt: Text,
+    *,
+    seed: int | None,
+    temperature: float,
+    top_k: int | None,
+    top_p: float | None,
+    allow_unk: bool,
+    index: LanguageModel | None,
+    **other_limits: Any,
+) -> Iterator[Any]:
+    """The sentences of `generate_many`, as they are drawn. Every option must be given."""
+    shape = Shape.checked(allow_unk, temperature, top_k, top_p)
+    if seed is not None:
         seed = whole_number("seed", seed, -(2**63)) % 2**128
-    engine, index = engine_of(model), options.pop("index")
+    engine = engine_of(model)
     engine.backend.require_probabilities("be sampled")
-    is_own_index = options["max_copy"] is not None and isinstance(engine.backend, CountsPhrases)
-    if index is None and is_own_index:
+    limits_copying = other_limits["max_copy"] is not None
+    if index is None and limits_copying and isinstance(engine.backend, CountsPhrases):
         index = model
-    limits = Limits.checked(index=None if index is None else _original(index), **options)
+    limits = Limits(index=None if index is None else _original(index), **other_limits)
     count, start = whole_number("count", count, 0), generation.Prompt(prompt, engine.encoder)
     return generation.generate(engine.backend, engine.encoder, start, count, seed, shape, limits)
 

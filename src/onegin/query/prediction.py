@@ -44,6 +44,12 @@ def log_prob(backend: Backend, history: U32, *tokens: int) -> float:
     return float(scores[first:].sum())
 
 
+def scores_after(backend: Backend, history: U32, words: U32) -> F64:
+    """Each word's log10 probability after the history, with no correction for a short context."""
+    ngrams = np.column_stack([np.tile(opened(history), (len(words), 1)), words])
+    return backend.score_ids(ngrams.ravel())[0].reshape(ngrams.shape)[:, -1]
+
+
 def _top_with(shares: Shares, backend: Backend, history: U32, count: int) -> tuple[U32, F64]:
     """The head of a short context's distribution, without the cost of the whole vocabulary."""
     ids, scores = backend.top(history, count)
@@ -53,9 +59,7 @@ def _top_with(shares: Shares, backend: Backend, history: U32, count: int) -> tup
         to_beat = np.partition(shares.shares, -count)[-count]
         contenders = contenders[shares.shares + 10.0 ** (shares.log_rest + scores[-1]) >= to_beat]
     ids = np.union1d(ids, contenders)
-    ngrams = np.column_stack([np.tile(opened(history), (len(ids), 1)), ids])
-    scores = backend.score_ids(ngrams.ravel())[0].reshape(ngrams.shape)[:, -1]
-    ids, scores = best_first(ids, shares.applied_at(ids, scores))
+    ids, scores = best_first(ids, shares.applied_at(ids, scores_after(backend, history, ids)))
     return ids[:count], scores[:count]
 
 
@@ -72,7 +76,7 @@ def predict(
             return Predictions()
         places, scores = likeliest(log_distribution(backend, history)[candidates], top)
         ids = candidates[places]
-    elif backend.short and (shares := backend.short.after(history, len(backend.vocab))):
+    elif shares := backend.short_shares(history):
         ids, scores = _top_with(shares, backend, history, top)
     elif (short := backend.short_distribution(history)) is not None:
         ids, scores = likeliest(short, top)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Set
 from functools import cache
-from itertools import accumulate, chain, pairwise, takewhile
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 from onegin.errors import InputTypeError
@@ -14,6 +14,7 @@ from onegin.query.evaluation import BITS_PER_LOG10
 from onegin.query.notebook import html_table
 from onegin.system.arrays import U32
 from onegin.text.ids import BOS, OOV_ID, START_ID
+from onegin.text.strings import shared_start
 
 
 class RegionScore(NamedTuple):
@@ -95,7 +96,10 @@ class RegionScorer:
         # The tokenizer looks across spaces, so a region ends where the text up to it stops
         # agreeing with the whole. A token that spans two regions then goes to the later.
         prefixes = (self._tokens(_joined(texts[:count])) for count in range(1, len(texts)))
-        return [*accumulate((_shared(prefix, tokens) for prefix in prefixes), max), len(tokens)]
+        return [
+            *accumulate((shared_start(prefix, tokens) for prefix in prefixes), max),
+            len(tokens),
+        ]
 
     def _tokens(self, text: str) -> list[str]:
         return self._engine.encoder.sentence(text, self._bos, eos=False)[0]
@@ -111,9 +115,3 @@ def _joined(texts: list[str]) -> str:
 def _history(ids: U32, place: int) -> U32:
     """What comes before the token at this place. The first id only opens the sentence."""
     return ids[1 if ids[0] == START_ID else 0 : place + 1]
-
-
-def _shared(first: list[str], second: list[str]) -> int:
-    """How many tokens the two begin with in common."""
-    pairs = zip(first, second, strict=False)
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))

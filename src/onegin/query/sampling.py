@@ -41,8 +41,8 @@ class Shape:
             top_k = whole_number("top_k", top_k, 1)
         if top_p is not None:
             top_p = real_number("top_p", top_p, "above 0 and at most 1", lambda p: 0 < p <= 1)
-        # Lower than this is greedy but for ties, and dividing by it could overflow.
-        temperature = temperature and max(temperature, 1e-30)
+        if temperature > 0:  # Any lower is greedy but for ties, and dividing by it could overflow.
+            temperature = max(temperature, 1e-30)
         return cls(bool(allow_unk), temperature, top_k, top_p or 1.0)
 
     @property

@@ -67,18 +67,19 @@ class Scored(Encoded):
     def log10_prob(self) -> F64:
         return self.log10_prob_as_unk + self.spelling
 
-    @property
+    @cached_property
     def breaks(self) -> I64:
         """How many times `</s> <s>` parts each line."""
-        return np.diff(self.inner_starts.searchsorted(self.starts))
+        lines = self.starts.searchsorted(self.inner_starts, side="right") - 1
+        return np.bincount(lines, minlength=len(self.oov))
 
-    @property
+    @cached_property
     def tokens(self) -> I64:
         """How many tokens each line predicts."""
         sizes: I64 = np.diff(self.starts) - 1
         return sizes - self.breaks
 
-    @property
+    @cached_property
     def words(self) -> I64:
         """The same, without </s>."""
         ended: Mask = self.ids[self.starts[1:] - 1] == EOS_ID

@@ -20,6 +20,8 @@ class SteeredSampler(StepSampler):
     The guard is asked only about tokens that are drawn, since it may have to tokenize for each.
     """
 
+    _guard: CopyGuard  # of the sentence being drawn
+
     def __init__(self, backend: Backend, shape: Shape, new_guard: Callable[[], CopyGuard]) -> None:
         super().__init__(backend, shape)
         self._new_guard = new_guard

@@ -107,7 +107,8 @@ class Compact(Listable):
             nodes = np.arange(span.start, span.stop, dtype=np.int64)
             with _unpacking():
                 rows = self._rows(order, nodes)
-            yield rows, self.scorer.weights(order, nodes), self.scorer.weights(order, nodes, True)
+            weights = self.scorer.weights
+            yield rows, weights(order, nodes), weights(order, nodes, backoff=True)
 
     def _rows(self, order: int, nodes: I64) -> U32:
         trie, prefixes = self.scorer, [nodes]
@@ -150,7 +151,7 @@ class Compact(Listable):
                 offsets = np.append(self.scorer.starts(order, nodes), self.sizes[order])
                 if offsets[0] or (offsets[1:] < offsets[:-1]).any():
                     raise _damaged()
-                level.backoff = self.scorer.weights(order, nodes, True)
+                level.backoff = self.scorer.weights(order, nodes, backoff=True)
                 level.children = offsets.astype(offset_type(self.sizes[order]))
         return Table(self.vocab, levels, has_suffixes=self.levels[-1].ranked, short=self.short)
 
