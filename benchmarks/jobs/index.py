@@ -15,7 +15,6 @@ from benchmarks.measure import BenchmarkError, call, in_turn
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
 from onegin.kinds.index.suffix_sorting import sort
-from onegin.system.threads import thread_count
 from onegin.text.numbering import Encoder, joined
 from onegin.text.vocabulary_limits import VocabularyLimits
 
@@ -42,7 +41,7 @@ def suffix_array(space: Workspace) -> list[Row]:
     build = _tokengrams().InMemoryIndex.from_token_file
     our_build, their_build = in_turn(
         space.runs,
-        lambda: call(lambda: sort(ids, counts, thread_count(None))),
+        lambda: call(lambda: sort(ids, counts)),
         lambda: call(lambda: built.update(index=build(str(token_file), vocab=len(vocab)))),
     )
     sorting = our_build.seconds, "tokengrams", their_build.seconds

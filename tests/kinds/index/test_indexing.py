@@ -4,7 +4,6 @@ import gzip
 import json
 import os
 import pickle
-import random
 import subprocess
 import sys
 
@@ -53,14 +52,6 @@ def test_phrases_of_hundreds_of_tokens():
     for size in (191, 192, 193, 255, 256, 257, 300, 301, 700, 701):
         assert_as_scanned(index, sentences, ["a"] * size)
         assert_as_scanned(index, sentences, ["a"] * size + ["b"])
-
-
-def test_ids_sort_in_order_across_every_length_of_code():
-    edges = [160, 160 + 2**14, 160 + 2**14 + 31 * 2**16]
-    choices = [0, 255, 256, *(edge + step for edge in edges for step in (-1, 0, 1, 256))]
-    ids = random.Random(0).choices(choices, k=600)
-    positions = suffix_sorting.sort(np.array(ids, np.uint32), np.bincount(ids), 1).positions
-    assert list(positions) == sorted(range(len(ids)), key=lambda start: ids[start:])
 
 
 @pytest.mark.parametrize(
@@ -175,20 +166,3 @@ assert child.exitcode == 0
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_forked_child_can_index_too():
     subprocess.run([sys.executable, "-c", FORKING], check=True)
-
-
-def test_sorting_obeys_threads(monkeypatch):
-    import pydivsufsort
-
-    library, sort, limits = pydivsufsort.dll.libdivsufsort, pydivsufsort.divsufsort, []
-    if not hasattr(library, "omp_get_max_threads"):
-        pytest.skip("This build of the library has no threads.")
-
-    def watched(code):
-        limits.append(library.omp_get_max_threads())
-        return sort(code)
-
-    monkeypatch.setattr(pydivsufsort, "divsufsort", watched)
-    onegin.index(["a b"], threads=1)
-    onegin.index(["a b"], threads=5)
-    assert limits == [1, 5]

@@ -1,6 +1,12 @@
-"""What comes before and after sorting the suffixes, which libdivsufsort does on bytes."""
+"""The loops of sorting suffixes by induction, and what an index derives from the sorted rows.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+The terms are those of Nong, Zhang and Chan (2009). A suffix is of type S if it is smaller than the
+one that starts a token later, and of type L if larger. The last is L, since the empty suffix sorts
+first. An S that follows an L is a leftmost S (LMS), and its substring runs to the next LMS. A
+token's bucket is the rows whose suffixes begin with it: first the Ls, then the Ss.
+"""
+
+from libc.stdint cimport uint8_t, uint32_t
 
 from onegin.system._intrinsics cimport prefetch
 from onegin.kinds.index._search cimport DEPTH, STRIDE
@@ -9,74 +15,111 @@ from onegin.text._lexicon cimport BOS
 import numpy as np
 
 
-# Where each length of code ends. Common tokens have low ids, so the text is short.
 cdef enum:
-    ONE_BYTE = 160
-    TWO_BYTES = ONE_BYTE + (64 << 8)
-    THREE_BYTES = TWO_BYTES + (31 << 16)
-    AHEAD = 16  # rows, for prefetching
-
-ctypedef fused Offset:
-    int32_t
-    int64_t
+    AHEAD = 32  # rows, for prefetching
 
 
-cdef inline int code_size(uint32_t id) noexcept nogil:
-    return 1 + (id >= ONE_BYTE) + (id >= TWO_BYTES) + 2 * (id >= THREE_BYTES)
-
-
-def as_bytes(const uint32_t[::1] ids not None):
-    """The ids in a code that sorts as they do, and a map of where each token's code starts.
-
-    The map has a number for every 32 bytes: the tokens before them, above a bit for each start.
-    """
-    # By size, what to add to an id so that its first byte is above those of all shorter codes.
-    cdef uint64_t[6] shifts = [
-        0, 0, (160 << 8) - ONE_BYTE, (224 << 16) - TWO_BYTES, 0, 255ULL << 32
-    ]
-    cdef Py_ssize_t i, at = 0
-    cdef uint64_t code
-    cdef int j, size
+def lms_positions(const uint32_t[::1] ids not None):
+    """Where the LMS suffixes start, in the text's order."""
+    cdef Py_ssize_t at, size = ids.shape[0], first = size // 2 + 1  # No two are neighbours.
+    cdef uint32_t[::1] found = np.empty(first, np.uint32)
+    cdef bint is_s = False, follows_s
     with nogil:
-        for i in range(ids.shape[0]):
-            at += code_size(ids[i])
-    cdef uint8_t[::1] text = np.empty(at + 5, np.uint8)
-    cdef uint64_t[::1] starts = np.zeros(at // 32 + 1, np.uint64)
-    with nogil:
-        at = 0
-        for i in range(ids.shape[0]):
-            size = code_size(ids[i])
-            code = (ids[i] + shifts[size]) << (40 - 8 * size)
-            for j in range(5):
-                text[at + j] = <uint8_t>(code >> (32 - 8 * j))
-            if not starts[at >> 5]:
-                starts[at >> 5] = <uint64_t>i << 32
-            starts[at >> 5] |= 1ULL << (at & 31)
-            at += size
-    return np.asarray(text)[:at], np.asarray(starts)
+        for at in range(size - 1, 0, -1):
+            # Written every time, and kept only if it is an LMS. A branch would mispredict.
+            follows_s = (ids[at - 1] < ids[at]) | ((ids[at - 1] == ids[at]) & is_s)
+            found[first - 1] = <uint32_t>at
+            first -= is_s & (not follows_s)
+            is_s = follows_s
+    return np.asarray(found)[first:]
 
 
-cdef inline uint32_t bit_count(uint32_t bits) noexcept nogil:
-    """The population count, by sums over pairs of bits, then nibbles, then bytes."""
-    bits -= bits >> 1 & 0x55555555U
-    bits = (bits & 0x33333333U) + (bits >> 2 & 0x33333333U)
-    return ((bits + (bits >> 4)) & 0x0F0F0F0FU) * 0x01010101U >> 24
-
-
-def token_positions(
-    const Offset[::1] offsets not None, const uint64_t[::1] starts not None, Py_ssize_t size
+def induce(
+    const uint32_t[::1] ids not None,
+    const uint32_t[::1] buckets not None,
+    uint32_t[::1] lms not None,
 ):
-    """Of the sorted suffixes of the bytes, the `size` that start a token, by its position."""
-    cdef uint32_t[::1] positions = np.empty(size + 1, np.uint32)
-    cdef Py_ssize_t i, kept = 0
-    cdef uint64_t entry
-    cdef int bit
+    """Every suffix, in the order that follows from that of `lms`, which is then put in that order.
+
+    If `lms` is sorted, so is the result. If not, `lms` still ends up sorted by its substrings.
+    """
+    cdef Py_ssize_t i, row, at, size = ids.shape[0], left = lms.shape[0]
+    cdef uint32_t token, before
+    # A row that is still empty reads as suffix 0. Nothing precedes that, so both are passed over.
+    cdef uint32_t[::1] rows = np.zeros(size, np.uint32)
+    cdef uint32_t[::1] edges = np.array(buckets)  # of each bucket's filled part
+    cdef uint32_t* heads = &edges[0]
+    cdef uint32_t* tails = heads + 1
     with nogil:
-        for i in range(offsets.shape[0]):
-            entry, bit = starts[offsets[i] >> 5], offsets[i] & 31
-            positions[kept] = (entry >> 32) + bit_count(<uint32_t>(entry & ((1ULL << bit) - 1)))
-            kept += (entry >> bit) & 1  # Keep it if a token starts here. A branch would mispredict.
-    return np.asarray(positions)[:size]
+        for i in range(left - 1, -1, -1):
+            prefetch(&ids[lms[max(i - AHEAD, 0)]])
+            token = ids[lms[i]]
+            tails[token] -= 1
+            rows[tails[token]] = lms[i]
+
+        # Going down the rows, each suffix puts the L before it at the head of that one's bucket.
+        edges[:] = buckets
+        rows[heads[ids[size - 1]]] = <uint32_t>(size - 1)
+        heads[ids[size - 1]] += 1
+        for row in range(size):
+            prefetch(&ids[rows[min(row + AHEAD, size - 1)]])
+            at = rows[row]
+            if at and ids[at - 1] >= ids[at]:
+                before = ids[at - 1]
+                rows[heads[before]] = <uint32_t>(at - 1)
+                heads[before] += 1
+
+        # Going up, each puts the S before it at the tail. A row in a filled tail is itself an S.
+        edges[:] = buckets
+        for row in range(size - 1, -1, -1):
+            prefetch(&ids[rows[max(row - AHEAD, 0)]])
+            at = rows[row]
+            if not at:
+                continue
+            token, before = ids[at], ids[at - 1]
+            if before < token or (before == token and row >= tails[token]):
+                tails[before] -= 1
+                rows[tails[before]] = <uint32_t>(at - 1)
+            elif row >= tails[token]:
+                left -= 1
+                lms[left] = <uint32_t>at
+    return np.asarray(rows)
+
+
+def name_substrings(
+    const uint32_t[::1] ids not None,
+    const uint32_t[::1] lms not None,
+    const uint32_t[::1] by_substring not None,
+):
+    """A shorter text, with the rank of each LMS substring for a token; and that text's buckets."""
+    cdef Py_ssize_t i, at, shared, above = 0, names = 0, count = lms.shape[0]
+    cdef uint32_t length, length_above = 0
+    # At half of each LMS position: its substring's length, and later its name. The last substring
+    # runs off the text and equals no other, so it keeps a length of 0.
+    cdef uint32_t[::1] notes = np.zeros(ids.shape[0] // 2 + 1, np.uint32)
+    cdef uint32_t[::1] buckets = np.empty(count + 1, np.uint32)
+    cdef uint32_t[::1] text = np.empty(count, np.uint32)
+    with nogil:
+        for i in range(count - 1):
+            notes[lms[i] >> 1] = lms[i + 1] - lms[i] + 1
+        for i in range(count):
+            at = by_substring[min(i + AHEAD, count - 1)]
+            prefetch(&ids[at])
+            prefetch(&notes[at >> 1])
+            at = by_substring[i]
+            length, shared = notes[at >> 1], 0
+            if length == length_above:
+                while shared < length and ids[at + shared] == ids[above + shared]:
+                    shared += 1
+            if not length or shared < length:
+                buckets[names] = <uint32_t>i
+                names += 1
+            notes[at >> 1] = <uint32_t>(names - 1)
+            above, length_above = at, length
+        buckets[names] = <uint32_t>count
+        for i in range(count):
+            text[i] = notes[lms[i] >> 1]
+    return np.asarray(text), np.asarray(buckets)[: names + 1]
 
 
 def lcp_array(const uint32_t[::1] ids not None, const uint32_t[::1] positions not None):

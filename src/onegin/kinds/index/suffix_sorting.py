@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import takewhile
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from onegin.errors import InputError
 from onegin.kinds.index import _sorting
 from onegin.kinds.index._packed import pack
 from onegin.kinds.index.layout import START_STRIDE, Layout, Places, SortedText
-from onegin.system.arrays import I64, U8, U32, Signed
+from onegin.system.arrays import I64, U32
 from onegin.system.output import true_file
 from onegin.system.progress import stage
 from onegin.text.block import HELD_BYTES, Block, whole_sentences
@@ -45,34 +44,31 @@ def build(corpus: AnyCorpus, tokenizer: Tokenizer, threads: int, needs_sequences
         refuse_lone_tokens(corpus, origins.tokens, len(places.lines))
     counts[[BOS_ID, EOS_ID]] = len(places.lines)
     with stage("Sorting", None):
-        return Layout(vocab, sort(renumber(pieces, threads), counts, threads), places)
+        return Layout(vocab, sort(renumber(pieces, threads), counts), places)
 
 
-def sort(ids: U32, counts: I64, threads: int) -> SortedText:
+def sort(ids: U32, counts: I64) -> SortedText:
     """`counts` says how often each id occurs."""
-    code, starts = _sorting.as_bytes(ids)
-    positions = _sorting.token_positions(_suffix_array(code, threads), starts, len(ids))
-    del code, starts
-    lcp = _sorting.lcp_array(ids, positions)
     buckets = np.concatenate([[0], counts.cumsum()]).astype(np.uint32)
+    positions = _suffix_array(ids, buckets)
+    lcp = _sorting.lcp_array(ids, positions)
     checkpoints = _sorting.checkpoints_of(lcp)
     return SortedText(pack(ids), pack(positions), buckets, lcp, checkpoints)
 
 
-def _suffix_array(code: U8, threads: int) -> Signed:
-    from pydivsufsort import divsufsort, dll  # type: ignore[import-untyped]
+def _suffix_array(ids: U32, buckets: U32) -> U32:
+    """Induced sorting (SA-IS), which takes linear time however much the text repeats itself.
 
-    def limited() -> Signed:
-        # Only some builds of the library use OpenMP. The limit holds for the calling thread alone.
-        if limit := getattr(dll.libdivsufsort, "omp_set_num_threads", None):
-            limit(threads)
-        suffixes: Signed = divsufsort(code)
-        return suffixes
-
-    # OpenMP keeps its workers until the thread that called it ends. A forked child has none of
-    # them, and would wait for them for ever. So the call gets a thread of its own.
-    with ThreadPoolExecutor(1) as own_thread:
-        return own_thread.submit(limited).result()
+    The order of all suffixes follows from that of the LMS ones, which are at most half of them.
+    Those are sorted by their substrings and, if any tie, as the suffixes of a shorter text.
+    """
+    lms = _sorting.lms_positions(ids)
+    in_order = lms.copy()
+    _sorting.induce(ids, buckets, in_order)
+    names, name_buckets = _sorting.name_substrings(ids, lms, in_order)
+    if len(name_buckets) - 1 < len(names):
+        in_order = lms[_suffix_array(names, name_buckets)]
+    return _sorting.induce(ids, buckets, in_order)
 
 
 class _Origins:
