@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := $(shell find src -name '*.pyx')
 HEADERS := $(shell find src -name '*.pxd' -o -name '*.pxi')
 
-.PHONY: demo test test-clients lint bench
+.PHONY: demo test test-clients test-lowest lint bench
 .NOTPARALLEL:
 
 demo: .venv/built
@@ -18,6 +18,10 @@ test: .venv/with-dev
 test-clients: .venv/with-clients
 	$(BIN)/python -m benchmarks.peers
 	$(BIN)/python -m pytest tests/clients $(ARGS)
+
+# The tests again, in a scratch environment with the lowest version that each bound allows.
+test-lowest:
+	PYTHON=$(PYTHON) .ci/lowest $(ARGS)
 
 lint: .venv/with-dev .venv/with-bench
 	$(BIN)/ruff check
@@ -43,7 +47,8 @@ bench: .venv/with-bench
 	$(PIP) --editable .
 	@touch $@
 
-# pyctcdecode asks for a NumPy below 2, but works without one.
+# pyctcdecode installs beside Onegin, but takes NumPy down to 1.26. It works with the newest too, so
+# --no-deps keeps that one under test here. `make test-lowest` tries the two with NumPy 1.26.
 .venv/with-clients: tests/clients/requirements.txt .venv/with-dev
 	$(PIP) --requirement $<
 	$(PIP) --no-deps pyctcdecode==0.5.0
