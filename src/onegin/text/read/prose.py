@@ -5,6 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
+from onegin.errors import MissingExtraError
+
 # A paragraph is split whenever this much is waiting, so that it need not fit in memory.
 WINDOW_CHARS = 1 << 15
 # Text that runs on for this long with no sentence end is cut.
@@ -119,7 +121,15 @@ def _segments(paragraph: str) -> list[str]:
 
 
 def _library_segments(paragraph: str) -> list[str]:
-    import sentencex
+    try:
+        import sentencex
+    except ImportError as error:
+        # Rules of our own in its place would give other sentences, and so another model.
+        raise MissingExtraError(
+            "splitting prose into sentences needs sentencex, which is not installed: it has no "
+            'wheel for some platforms. In a clone of Onegin, pip install ".[prose]" compiles it '
+            "with Rust. Or put each sentence on a line of its own, and use --split lines."
+        ) from error
 
     # sentencex takes a space to be one byte long, and panics at a wider one before a full stop.
     plain = paragraph if paragraph.isascii() else _WIDE_SPACE.sub(" ", paragraph)

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from onegin.errors import InputError, OneginError
+from onegin.errors import InputError, OneginError, import_extra
 from onegin.system.arrays import Mask
 from onegin.text.read import lines
 from onegin.text.read.input_file import InputFile, ReadOptions
@@ -179,13 +179,13 @@ def _as_text(cell: Any) -> str:
 
 def _sheets(content: bytes, source: str) -> Iterator[Iterator[Row]]:
     """The rows of each visible sheet, from its cell A1."""
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     with _workbook_errors(source):
         _check_archive(content, source)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        calamine = import_extra("python_calamine", "xlsx")
+        shown = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         for sheet in book.sheets_metadata:
-            if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
+            if (sheet.typ, sheet.visible) == shown:
                 yield iter(book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False))
 
 
