@@ -72,7 +72,13 @@ def ngram_count(*, text: str | None, lm: str | None, order: int, **flags: Any) -
 @click.option("-prune-lowprobs", is_flag=True, help="Drop the n-grams that backing off beats.")
 @click.option("-write-lm", metavar="FILE", help="Write the result, as ARPA.")
 @click.option("-ppl", metavar="FILE", help="Report the perplexity of this text.")
-@click.option("-debug", type=click.IntRange(0), default=0, help="1 adds sentences; 2, words.")
+@click.option(
+    "-debug",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="With -ppl, 1 reports each sentence too, and 2 each word.",
+)
 def ngram(*, lm: str | None, ppl: str | None, debug: int, **flags: Any) -> None:
     """Mix, prune and write models, and measure perplexity."""
     if lm is None:

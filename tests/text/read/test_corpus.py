@@ -132,3 +132,7 @@ def test_a_lazy_glob_is_no_corpus(tmp_path):
         list(as_corpus(map(str, tmp_path.iterdir())).blocks())
     [block] = as_corpus(iter([str(tmp_path / "a.txt"), "is a file"])).blocks()
     assert block.text.endswith(b"a.txt\nis a file\n")
+
+
+def test_a_corpus_offers_no_names_for_completion():
+    assert [name for name in dir(read("-")) if not name.startswith("_")] == []

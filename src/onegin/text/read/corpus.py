@@ -141,6 +141,10 @@ class Corpus:
             on_read(size)
         return Block(text, path, documents=(0,))
 
+    def __dir__(self) -> list[str]:
+        """A notebook's completion should not offer what is not public."""
+        return [name for name in object.__dir__(self) if name.startswith("__")]
+
     def __iter__(self) -> Iterator[Any]:
         """Each sentence as a str; with `by`, as a list of tokens."""
         for block in whole_sentences(self.blocks(), HELD_BYTES):
