@@ -63,7 +63,7 @@ CONSTANTS = {
     "The `count` in": ["explore.messages:MAX_COUNT"],
     "The product of": ["explore.messages:MAX_GENERATED_TOKENS"],
     "The time for": ["explore.messages:MAX_SECONDS"],
-    "`tune` in `train`": ["training.recipe:MAX_TUNING_TOKENS"],
+    "`tune` in `train`": ["training.tuning_text:MAX_TUNING_TOKENS"],
     "`tune` in `adapt`": ["kinds.adaptive.weighting:MAX_TOKENS"],
     "`tune` in `ensemble`": ["kinds.ensemble.assembling:MAX_TUNING_TOKENS"],
     "A sentence of prose": ["text.read.prose:SENTENCE_CHARS"],
