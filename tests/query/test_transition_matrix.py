@@ -70,6 +70,4 @@ def test_tokens_stay_text_in_a_notebook_a_plot_and_a_spreadsheet(tmp_path):
     assert run("the", "cat") == "\tthe\tcat\nthe\t0\t1\ncat\t0\t0\n"
     assert json.loads(run("the", "cat", "--json"))["probs"] == [[0, 1], [0, 0]]
     run("--plot", str(tmp_path / "matrix.svg"))
-    assert "<!-- <b>$dog$ -->" in (tmp_path / "matrix.svg").read_text().replace(
-        "&lt;", "<"
-    ).replace("&gt;", ">")
+    assert "<!-- &lt;b&gt;$dog$ -->" in (tmp_path / "matrix.svg").read_text(encoding="utf-8")

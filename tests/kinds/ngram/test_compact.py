@@ -220,6 +220,7 @@ def test_fields_of_any_width_come_back(widths, end_width):
     heads, records = pack(np.array([keys, codes, codes, ends], np.uint64))
     weights, none = np.array([0, 1, 2], np.float32), np.zeros(0, np.uint64)
     arrays = heads, none, np.pad(records, (0, 2)), weights, weights
-    trie, nodes = PackedTrie([packing.PackedLevel(len(keys), True, *arrays)]), np.arange(len(keys))
+    trie = PackedTrie([packing.PackedLevel(len(keys), True, *arrays)])
+    nodes = np.arange(len(keys), dtype=np.int64)
     assert trie.keys(1, nodes).tolist() == keys
     assert trie.weights(1, nodes).tolist() == trie.weights(1, nodes, True).tolist() == codes
