@@ -1,11 +1,15 @@
 """Finds the tokens in UTF-8 text, by each of the built-in rules."""
 
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memchr, memcmp, strchr
+from libc.stdint cimport uint8_t, uint64_t
+from libc.string cimport memcmp
 
 from onegin.system._intrinsics cimport break_mask, lowest_bit
-
-from onegin.text.characters import classify
+from onegin.text._utf8 cimport (
+    DIGIT, LETTER, MARK, PUNCTUATION, SPACE, Character, learn_kind, read,
+)
+from onegin.text._word_ends cimport (
+    end_of_address, end_of_handle, end_of_sign, end_of_word, leads_word,
+)
 
 
 cdef enum:  # the rules
@@ -13,64 +17,33 @@ cdef enum:  # the rules
 
 RULES = ("whitespace", "ascii-whitespace", "words", "chars", "tokenized")
 
-cdef enum:  # as characters.Kind
-    UNSEEN, SPACE, LETTER, DIGIT, MARK, UNSPACED, PUNCTUATION, SYMBOL
-
 cdef enum:
-    CODE_POINTS = 0x110000
-    ZERO_WIDTH_JOINER = 0x200D
     VISIBLE_SPACE_KEY = 0x8196E2  # the bytes of VISIBLE_SPACE, little-endian
     TOKEN_END = 0xFF
     SENTENCE_END = 0xFE
-    LOOKAHEAD = 64  # bytes searched for the sign of an address; a bound keeps scanning linear
-
-cdef struct Character:
-    uint32_t code
-    int size
-    int kind
-
-# Filled as characters are met: classifying all of Unicode would take a third of a second.
-cdef uint8_t kinds[CODE_POINTS]
-for _code in range(128):
-    kinds[_code] = classify(_code)
+    BOS_BYTES = 3
+    EOS_BYTES = 4
+    UNK_BYTES = 5
 
 cdef const uint8_t* VISIBLE_SPACE = b"\xe2\x96\x81"
 
-
-cdef void learn_kind(uint32_t code) noexcept with gil:
-    kinds[code] = classify(code)
-
-
-cdef inline Character read(const uint8_t* at, const uint8_t* end) noexcept nogil:
-    """The character at `at`; a space of no size at the end of the text."""
-    cdef Character c
-    cdef int i
-    if at >= end:
-        c.code, c.size, c.kind = 0, 0, SPACE
-        return c
-    c.code = at[0]
-    c.size = 1
-    if c.code >= 0x80:
-        c.size = <int>min(2 + (c.code >= 0xE0) + (c.code >= 0xF0), end - at)
-        c.code &= 0x7F >> c.size
-        for i in range(1, c.size):
-            c.code = c.code << 6 | (at[i] & 0x3F)
-        c.code = min(c.code, <uint32_t>CODE_POINTS - 1)
-        if kinds[c.code] == UNSEEN:
-            learn_kind(c.code)
-    c.kind = kinds[c.code]
-    return c
+for _code in range(128):
+    learn_kind(_code)
 
 
 cdef inline int marker_size(const uint8_t* at, const uint8_t* end) noexcept nogil:
-    """3 for <s>, 4 for </s>, 5 for <unk>, or 0."""
-    if end - at < 3 or at[0] != c"<":
+    """The size of the marker that starts here, which tells which it is; or 0."""
+    if end - at < BOS_BYTES or at[0] != c"<":
         return 0
-    if memcmp(at, b"<s>", 3) == 0:
-        return 3
-    if end - at >= 4 and memcmp(at, b"</s>", 4) == 0:
-        return 4
-    return 5 if end - at >= 5 and memcmp(at, b"<unk>", 5) == 0 else 0
+    if memcmp(at, b"<s>", BOS_BYTES) == 0:
+        return BOS_BYTES
+    if end - at >= EOS_BYTES and memcmp(at, b"</s>", EOS_BYTES) == 0:
+        return EOS_BYTES
+    return UNK_BYTES if end - at >= UNK_BYTES and memcmp(at, b"<unk>", UNK_BYTES) == 0 else 0
+
+
+cdef inline bint is_break(int marker) noexcept nogil:
+    return marker == BOS_BYTES or marker == EOS_BYTES
 
 
 cdef inline bint is_ascii_space(uint8_t byte) noexcept nogil:
@@ -157,148 +130,6 @@ cdef Py_ssize_t scan_spaced(
     return found
 
 
-cdef inline bint joins(int before, uint32_t code, int after) noexcept nogil:
-    """Whether a mark between two letters or digits is part of one word: don't, 3.14, e-mail."""
-    if after != LETTER and after != DIGIT:
-        return False
-    if code == c"-" or code == c"_" or code == 0x2010 or code == 0x2011:
-        return True
-    if code == c"'" or code == 0x2019:
-        return after == LETTER
-    if code == c".":
-        return before == after
-    if code == c"," or code == c":":
-        return before == DIGIT and after == DIGIT
-    # The Catalan middle dot, and the Hebrew geresh and gershayim.
-    return before == after == LETTER and (code == 0xB7 or code == 0x5F3 or code == 0x5F4)
-
-
-cdef inline const uint8_t* end_of_word(const uint8_t* at, const uint8_t* end) noexcept nogil:
-    cdef int before = LETTER
-    cdef Character c
-    while at < end and <uint8_t>((at[0] | 0x20) - c"a") < 26:  # ASCII letters need no look-up.
-        at += 1
-    if at < end and at[0] == c" ":
-        return at
-    while True:
-        c = read(at, end)
-        if c.kind == LETTER or c.kind == DIGIT:
-            before = c.kind
-        elif c.kind == SPACE or (
-            c.kind != MARK and not joins(before, c.code, read(at + c.size, end).kind)
-        ):
-            return at
-        at += c.size
-
-
-cdef const uint8_t* end_of_sign(const uint8_t* at, const uint8_t* end) noexcept nogil:
-    """One character with its combining marks; or a joined emoji, an ellipsis, a typed dash."""
-    cdef Character first = read(at, end)
-    cdef Character c
-    cdef bint joined = False
-    at += first.size
-    while True:
-        c = read(at, end)
-        if not (
-            c.kind == MARK
-            or (joined and c.kind == SYMBOL)
-            or (c.code == first.code and (c.code == c"." or c.code == c"-"))
-        ):
-            return at
-        joined = c.code == ZERO_WIDTH_JOINER
-        at += c.size
-
-
-cdef inline bint is_among(uint32_t code, const char* signs) noexcept nogil:
-    return 0 < code < 128 and strchr(signs, <int>code) != NULL
-
-
-cdef inline bint starts_word(const uint8_t* at, const uint8_t* end) noexcept nogil:
-    cdef int kind = read(at, end).kind
-    return kind == LETTER or kind == DIGIT
-
-
-cdef const uint8_t* end_of_name(
-    const uint8_t* at, const uint8_t* end, const char* links
-) noexcept nogil:
-    """Past any further words that one of `links` ties on, as in first.last+tag or web2.org."""
-    while at < end and is_among(at[0], links) and starts_word(at + 1, end):
-        at = end_of_word(at + 1, end)
-    return at
-
-
-cdef const uint8_t* end_of_url(const uint8_t* at, const uint8_t* end) noexcept nogil:
-    """Stops, commas and closing brackets at its end belong to the sentence."""
-    cdef const uint8_t* last = at
-    cdef Py_ssize_t depth = 0
-    cdef Character c
-    while True:
-        c = read(at, end)
-        at += c.size
-        if c.kind == LETTER or c.kind == DIGIT or c.kind == MARK or is_among(c.code, b"/=_-"):
-            last = at
-        elif is_among(c.code, b"(["):
-            depth += 1
-        elif depth and is_among(c.code, b")]"):
-            depth -= 1
-            last = at
-        elif not is_among(c.code, b".,:;!?#@$%&*+~'"):
-            return last
-
-
-cdef bint ends_as_host(const uint8_t* start, const uint8_t* stop) noexcept nogil:
-    """Whether a name ends as example.org does, unlike the first half of and/or or U.S/Canada."""
-    cdef const uint8_t* at = stop
-    while at > start and c"a" <= (at - 1)[0] <= c"z":
-        at -= 1
-    return stop - at >= 2 and at > start and (at - 1)[0] == c"."
-
-
-cdef const uint8_t* end_of_address(
-    const uint8_t* start, const uint8_t* word_end, const uint8_t* end
-) noexcept nogil:
-    """The end of the web or e-mail address that this word begins; or else of the word."""
-    cdef const uint8_t* horizon = word_end + min(end - word_end, <Py_ssize_t>LOOKAHEAD)
-    cdef const uint8_t* at = end_of_name(word_end, horizon, b".+")
-    if at == end:
-        return word_end
-    if at[0] == c"@" and starts_word(at + 1, end):
-        return end_of_name(end_of_word(at + 1, end), end, b".")
-    if end - at >= 3 and memcmp(at, b"://", 3) == 0:
-        return end_of_url(at, end)
-    if at[0] == c"/" and ends_as_host(start, at):
-        return end_of_url(at, end)
-    return word_end
-
-
-cdef bint leads_word(const uint8_t* at, const Cursor* cursor) noexcept nogil:
-    """Whether the sign at `at` begins a @mention, a #tag or a number such as .5."""
-    cdef Character after = read(at + 1, cursor.end)
-    cdef const uint8_t* back = at
-    if at[0] == c"." and after.kind != DIGIT:
-        return False
-    while back > cursor.begin:
-        back -= 1
-        if back[0] & 0xC0 != 0x80:  # the first byte of a character
-            break
-    cdef Character before = read(back, at)
-    if at[0] == c".":
-        return before.kind in (SPACE, SYMBOL) or is_among(before.code, b"([\"$=<>+-~")
-    if before.kind == LETTER or before.kind == DIGIT:
-        return False
-    return after.kind == LETTER or after.kind == DIGIT or after.code == c"_"
-
-
-cdef const uint8_t* end_of_handle(const uint8_t* at, const uint8_t* end) noexcept nogil:
-    """A mention or tag may have underscores anywhere, and a server: @_sam_@example.org."""
-    at = end_of_word(at, end)
-    while at < end and at[0] == c"_":
-        at += 1
-        if starts_word(at, end):
-            at = end_of_word(at, end)
-    return end_of_name(at, end, b"@")
-
-
 cdef Py_ssize_t scan_words(
     Cursor* cursor, Token* out, Py_ssize_t room, bint punctuation, bint addresses
 ) noexcept nogil:
@@ -323,9 +154,9 @@ cdef Py_ssize_t scan_words(
                 at = end_of_address(start, at, end)
         elif marker_size(at, end):
             at += marker_size(at, end)
-        elif addresses and c.code == c"." and leads_word(at, cursor):
+        elif addresses and c.code == c"." and leads_word(cursor.begin, at, end):
             at = end_of_word(at + 1, end)
-        elif addresses and (c.code == c"@" or c.code == c"#") and leads_word(at, cursor):
+        elif addresses and c.code in (c"@", c"#") and leads_word(cursor.begin, at, end):
             at = end_of_handle(at + 1, end)
         else:
             at = end_of_sign(at, end)
@@ -394,7 +225,7 @@ cdef Py_ssize_t scan_chars(
                 if cursor.trim and (
                     cursor.at_start
                     or (after < end and after[0] == c"\n")
-                    or 3 <= marker_size(after, end) <= 4  # <s> or </s>
+                    or is_break(marker_size(after, end))
                 ):
                     at = after
                     continue
@@ -410,9 +241,9 @@ cdef Py_ssize_t scan_chars(
             c.size = marker or c.size
             set_token(&out[found], at, c.size)
             if parts_sentences:
-                cursor.at_start = 3 <= marker <= 4
+                cursor.at_start = is_break(marker)
             else:
-                cursor.at_start = cursor.at_start and marker == 3
+                cursor.at_start = cursor.at_start and marker == BOS_BYTES
         at += c.size
         found += 1
     cursor.at = at
@@ -469,27 +300,6 @@ cdef class Scanner:
                 if found[i].text != NULL:
                     tokens.append((<const char*>found[i].text)[:found[i].size].decode())
         return tokens
-
-
-def straightened(bytes text not None):
-    """The text with ' for the curly quotes U+2018 to U+201B, and " for U+201C to U+201F."""
-    cdef const uint8_t* at = text
-    cdef const uint8_t* end = at + len(text)
-    if memchr(at, 0xE2, end - at) == NULL:
-        return text
-    room = bytearray(len(text))
-    cdef uint8_t* out = room
-    cdef Py_ssize_t used = 0
-    with nogil:
-        while at < end:
-            if at[0] == 0xE2 and end - at >= 3 and at[1] == 0x80 and 0x98 <= at[2] <= 0x9F:
-                out[used] = c"'" if at[2] < 0x9C else c'"'
-                at += 3
-            else:
-                out[used] = at[0]
-                at += 1
-            used += 1
-    return out[:used]
 
 
 def longest_run_of_marks(bytes text not None):

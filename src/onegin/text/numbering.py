@@ -125,7 +125,7 @@ def choose_vocabulary(seen: Numbering, limits: VocabularyLimits) -> tuple[Vocabu
         candidates = np.unique(np.array([words.id_of(word) for word in limits.fixed], np.uint32))
         counts = np.pad(counts, (0, words.size - len(counts)))
         _require_a_match(candidates, counts)
-    ranked = words.ranked(candidates[candidates >= len(MARKERS)], counts)[: limits.max_vocab]
+    ranked = _ids.ranked(words, candidates[candidates >= len(MARKERS)], counts)[: limits.max_vocab]
     if limits.listed is not None:
         is_listed = np.isin(ranked, [words.id_of(word) for word in limits.listed])
         ranked = np.concatenate([ranked[is_listed], ranked[~is_listed]])

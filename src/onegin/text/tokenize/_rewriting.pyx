@@ -1,9 +1,9 @@
-"""Rewriting text a character at a time, from a table that Python fills as characters are met."""
+"""Rewriting text a character at a time: from a table that Python fills, or to straight quotes."""
 
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.stdint cimport uint8_t, uint32_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memcpy
+from libc.string cimport memchr, memcpy
 
 
 cpdef enum Role:
@@ -123,3 +123,24 @@ cdef class Rewriter:
             if entry.role != SPACE:
                 stripped, begun = size, True
         return stripped
+
+
+def straightened(bytes text not None):
+    """The text with ' for the curly quotes U+2018 to U+201B, and " for U+201C to U+201F."""
+    cdef const uint8_t* at = text
+    cdef const uint8_t* end = at + len(text)
+    if memchr(at, 0xE2, end - at) == NULL:
+        return text
+    room = bytearray(len(text))
+    cdef uint8_t* out = room
+    cdef Py_ssize_t used = 0
+    with nogil:
+        while at < end:
+            if at[0] == 0xE2 and end - at >= 3 and at[1] == 0x80 and 0x98 <= at[2] <= 0x9F:
+                out[used] = c"'" if at[2] < 0x9C else c'"'
+                at += 3
+            else:
+                out[used] = at[0]
+                at += 1
+            used += 1
+    return out[:used]

@@ -6,11 +6,12 @@ from collections.abc import Callable, Container
 from functools import cached_property
 from typing import Any, ClassVar
 
-from onegin.text._scan import Scanner, straightened
+from onegin.text._scan import Scanner
 from onegin.text.block import Block
 from onegin.text.characters import Kind, classify
 from onegin.text.ids import BOS, EOS, MARKER_SPELLINGS
 from onegin.text.strings import line_bytes, shared_start, utf8
+from onegin.text.tokenize._rewriting import straightened
 from onegin.text.tokenize.markers import Respeller
 from onegin.text.tokenize.normal_forms import composed
 from onegin.text.tokenize.web_text import normalised_lines
@@ -56,6 +57,7 @@ class Splitter:
         lowercase: bool,
         punctuation: bool,
         embedded: bytes = b"",
+        *,
         rules: int = LATEST_RULES,
         normalize: str | None = None,
     ) -> None:

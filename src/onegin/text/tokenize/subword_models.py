@@ -61,7 +61,11 @@ class HuggingFace(Subwords):
         if self.rules == FIRST_RULES:
             return self
         return _SpelledHuggingFace(
-            self.lowercase, self.punctuation, self.embedded, self.rules, self.normalize
+            self.lowercase,
+            self.punctuation,
+            self.embedded,
+            rules=self.rules,
+            normalize=self.normalize,
         )
 
     def _word_rule(self) -> WordRule | None:
