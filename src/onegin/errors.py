@@ -92,6 +92,21 @@ def file_errors(path: str | os.PathLike[str], action: str) -> Iterator[None]:
         raise kinds.get(type(error), FileError)(message.strip()) from error
 
 
+@contextmanager
+def library_errors(fault: str, advice: str) -> Iterator[None]:
+    """One message for whatever a library raises on bad input, which may have no narrower class."""
+    try:
+        yield
+    except (OneginError, MemoryError):
+        raise
+    except BaseException as error:
+        # A panic in Rust is no Exception, and its class cannot be imported.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        cause = str(error).partition("\n")[0].strip()[:200].rstrip(". ")
+        raise InputError(f"{fault} ({cause}). {advice}") from error
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import a library that comes with one of the package's extras."""
     try:

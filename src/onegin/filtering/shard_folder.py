@@ -25,7 +25,7 @@ from onegin.text.read.corpus import AnyCorpus, Corpus
 from onegin.text.read.formats import open_records
 from onegin.text.read.input_file import ReadOptions
 from onegin.text.read.records import RecordFormat
-from onegin.text.read.write_back import is_json_lines_name
+from onegin.text.read.sniff import is_json_lines_name
 
 RECEIPTS = ".onegin"  # Hidden, so that the folder can be read as a corpus.
 Task = TypeVar("Task")

@@ -144,7 +144,7 @@ def _look_for(path: str) -> tuple[str, str, OSError | None]:
 
 
 def run_on(
-    client: Client, work: Callable[[Task], Result], tasks: Sequence[Task], title: str = "Working"
+    client: Client, work: Callable[[Task], Result], tasks: Sequence[Task], title: str
 ) -> list[Result]:
     """`map` on the workers, whose warnings are repeated here. A task must be safe to run twice."""
     distributed = import_extra("distributed", "dask")

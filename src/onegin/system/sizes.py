@@ -1,6 +1,5 @@
 """Amounts of memory and disk, as people write and read them."""
 
-import math
 import re
 
 from onegin.errors import OptionError, whole_number
@@ -10,14 +9,18 @@ _AMOUNT = re.compile(r"(\d+\.?\d*|\.\d+) *(?:([kmgt])i?)?b?", re.IGNORECASE)
 
 def parse_bytes(name: str, amount: object) -> int:
     """A number of bytes, or text such as "400M" or "1.5 GB", in powers of 1,024."""
+    if isinstance(amount, float) and amount.is_integer():  # such as 4e9
+        amount = int(amount)
     if not isinstance(amount, str):
-        whole = isinstance(amount, float) and amount.is_integer()
-        return whole_number(name, int(amount) if whole else amount, 1)  # type: ignore[call-overload]
+        return whole_number(name, amount, 1)
     if len(amount) > 30 or not (match := _AMOUNT.fullmatch(amount.strip())):
         raise OptionError(f"{name} must be an amount such as 400M or 2G, not {amount!r}.")
-    return int(float(match[1]) * 1024 ** " kmgt".index((match[2] or " ").lower()))
+    power = "kmgt".index(match[2].lower()) + 1 if match[2] else 0
+    return int(float(match[1]) * 1024**power)
 
 
 def byte_size(size: float) -> str:
-    unit = min(int(math.log10(max(size, 1)) // 3), 4)
-    return f"{size / 1000**unit:.{min(unit, 1)}f} {('bytes', 'kB', 'MB', 'GB', 'TB')[unit]}"
+    for power, unit in [(4, "TB"), (3, "GB"), (2, "MB"), (1, "kB")]:
+        if size >= 1000**power:
+            return f"{size / 1000**power:.1f} {unit}"
+    return f"{size:.0f} bytes"

@@ -5,12 +5,18 @@ import re
 
 import numpy as np
 
+from onegin.system.arrays import I64
+
 _BOMS_AFTER_LINE_END = re.compile(b"\n(?:%b)+" % codecs.BOM_UTF8)
 
 
 def count_lines(text: bytes) -> int:
     """The number of line feeds. NumPy counts them five times as fast as bytes.count."""
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+
+
+def line_feed_places(text: bytes) -> I64:
+    return np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
 
 
 def with_line_feeds(text: bytes) -> bytes:

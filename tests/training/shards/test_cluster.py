@@ -112,7 +112,7 @@ def test_the_memory_that_a_refusal_names_is_enough(dask, text):
 
 def test_a_file_that_the_workers_cannot_see(dask, tmp_path):
     with pytest.raises(onegin.OneginError, match="workers must see it"):
-        cluster.run_on(dask.client, onegin.read, [tmp_path / "text"])
+        cluster.run_on(dask.client, onegin.read, [tmp_path / "text"], "Reading")
 
 
 def wait_for_counts(run, folder):

@@ -4,7 +4,8 @@ import dataclasses
 import re
 
 from onegin.text.read.corpus import Corpus
-from onegin.text.read.prose import UNSPACED, SentenceSplitter
+from onegin.text.read.documents import sentences_in
+from onegin.text.read.prose import UNSPACED
 from onegin.text.tokenize.tokenizer import Adjustment, Tokenizer
 
 # A line of verse or a message is seldom this long. Bytes count a Chinese character as three.
@@ -29,7 +30,7 @@ def authors_sentences(corpus: Corpus) -> list[str]:
         elif corpus.field is None:
             lines = _without_licence(lines)
             if corpus.split is None and _are_paragraphs(lines):
-                lines = [sentence for line in lines for sentence in _split(line)]
+                lines = [sentence for line in lines for sentence in sentences_in(line)]
         sentences += lines
     return sentences
 
@@ -75,8 +76,3 @@ def _without_licence(lines: list[str]) -> list[str]:
 def _are_paragraphs(lines: list[str]) -> bool:
     sizes = [len(line.encode()) for line in lines]
     return sum(size for size in sizes if size > _PARAGRAPH_BYTES) > 0.5 * sum(sizes)
-
-
-def _split(paragraph: str) -> list[str]:
-    splitter = SentenceSplitter()
-    return [text for _, text in (*splitter.feed(paragraph, 1), *splitter.finish())]

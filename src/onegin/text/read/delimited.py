@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from itertools import chain, compress
 from typing import ClassVar
 
-import numpy as np
-
 from onegin.errors import InputError
 from onegin.system.arrays import Mask
 from onegin.system.output import content_suffix
@@ -21,7 +19,15 @@ from onegin.text.read.delimiters import (
     is_plainly_a_table,
 )
 from onegin.text.read.input_file import InputFile, ReadOptions
-from onegin.text.read.records import Batch, Columns, Key, Layout, RecordFormat, refuse_taken_names
+from onegin.text.read.records import (
+    Batch,
+    Columns,
+    FilledBatch,
+    Key,
+    Layout,
+    RecordFormat,
+    refuse_taken_names,
+)
 from onegin.text.read.saved_form import SavedForm
 from onegin.text.read.table_header import HEADER_ROWS, Header, key_columns, no_such_column
 from onegin.text.read.table_lines import TableLines
@@ -178,15 +184,11 @@ class _Table:
         return '"' + value.replace('"', '""') + '"'
 
 
-class _RowBatch(Batch):
-    """Filled as the file is read, because where a row ends depends on all that came before."""
-
+class _RowBatch(FilledBatch):
     def __init__(self, table: _Table, options: ReadOptions) -> None:
         super().__init__(table.layout, options)
         self._table = table
-        self._texts: dict[int, bytes] = {}  # by each good row's first line
         self._rows: list[str] = []
-        self._keys: list[Key] = []
 
     def read_row(self, line: str, lines: TableLines) -> None:
         start = lines.number
@@ -213,13 +215,6 @@ class _RowBatch(Batch):
             self._table.form.note_numbers(cells, self._table.text_column)
         if self.options.added:
             self._rows.append(self._table.full_row(row.decode(), cells))
-
-    def parse(self) -> list[bytes]:
-        self.lines = np.fromiter(self._texts, np.int64)
-        return list(self._texts.values())
-
-    def keys(self) -> list[Key]:
-        return self._keys
 
     def written(self, kept: Mask, added: Columns) -> bytes:
         cells = (map(self._table.cell, column.tolist()) for column in added)

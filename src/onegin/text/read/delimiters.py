@@ -5,10 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from onegin.text.read.input_file import RECORD_BYTES
-from onegin.text.read.table_header import HEADER_ROWS, Header, find_header, likely_names
+from onegin.text.read.table_header import HEADER_ROWS, TITLE_ROWS, Header, find_header, likely_names
 
 # Where several fit, the first wins. Commas are last because text is full of them.
 DELIMITERS = "\t;|,"
@@ -20,23 +19,25 @@ def csv_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     # The csv module has no limit but this shared one, of 128 kB. Only ever raise it.
     if csv.field_size_limit() < 2 * RECORD_BYTES:
         csv.field_size_limit(2 * RECORD_BYTES)
-    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": delimiter != "\t"}
-    return csv.reader((line + "\n" for line in lines), strict=True, **dialect)
+    ended = (line + "\n" for line in lines)
+    return csv.reader(ended, delimiter=delimiter, skipinitialspace=delimiter != "\t", strict=True)
 
 
 def find_layout(
     lines: list[str], delimiters: str, field: str | int, source: str
 ) -> tuple[str, Header] | None:
     """The delimiter that reveals `field`, and the header. With one column, the delimiter is ""."""
-    found: list[tuple[tuple[float, ...], str, Header]] = []  # each with its rank
+    # Each has a rank. A named column beats a numbered one. Of named ones, the header nearest the
+    # top wins, and then the widest; of numbered ones, the table whose rows are most regular.
+    found: list[tuple[tuple[float, ...], str, Header]] = []
     for mark in delimiters:
         rows = _rows_by_line(lines, mark)
         if not (header := find_header(rows, field, source)):
             continue
         if header.row is not None:
-            # With the wrong delimiter, a row is one cell; with one column, some rows are split.
-            is_wide = len(header.names) > 1
-            found.append(((2, -(header.row - 3 * is_wide), len(header.names)), mark, header))
+            # A lone name may be a title, or what the wrong delimiter makes of a row.
+            row = header.row if len(header.names) > 1 else header.row + TITLE_ROWS
+            found.append(((2, -row, len(header.names)), mark, header))
             continue
         width, share = _usual_width(lines, mark)
         if width > header.text_column and (share > 0.5 or mark == "\t"):
@@ -97,7 +98,7 @@ def _usual_width(lines: list[str], mark: str) -> tuple[int, float]:
     """The commonest number of cells, and the share of rows that have it."""
     widths = Counter(map(len, _whole_rows(lines, mark)))
     widths = widths or Counter(line.count(mark) + 1 for line in lines)
-    width, count = max(widths.items(), key=lambda each: each[::-1], default=(1, 0))
+    count, width = max(((count, width) for width, count in widths.items()), default=(0, 1))
     return width, count / max(widths.total(), 1)
 
 

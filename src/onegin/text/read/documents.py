@@ -8,7 +8,7 @@ import numpy as np
 from onegin.errors import InputError
 from onegin.system.arrays import I64
 from onegin.text.block import Block
-from onegin.text.line_ends import with_line_feeds, without_boms
+from onegin.text.line_ends import line_feed_places, with_line_feeds, without_boms
 from onegin.text.read.prose import Sentence, SentenceSplitter
 
 # Each line takes tens of bytes to place and to score, even if it is blank.
@@ -66,8 +66,7 @@ def document_block(texts: list[bytes], split: str | None, source: str, lines: I6
         text = b"\n".join([*texts, b""])
     # A document starts at the first sentence that ends at or after its own first byte.
     ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-    line_feeds = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    edges = np.searchsorted(line_feeds, np.append(0, ends))
+    edges = np.searchsorted(line_feed_places(text), np.append(0, ends))
     return Block(
         text, source, np.repeat(lines, np.diff(edges)), edges[:-1].tolist(), has_records=True
     )
@@ -89,6 +88,9 @@ def _sentence_lines(text: bytes, split: str | None) -> bytes:
         return _unbroken(text)
     if split != "sentences":
         return text
+    return "\n".join(sentences_in(text.decode())).encode()
+
+
+def sentences_in(prose: str) -> list[str]:
     splitter = SentenceSplitter()
-    sentences = (*splitter.feed(text.decode() + "\n", 1), *splitter.finish())
-    return "\n".join(sentence for _, sentence in sentences).encode()
+    return [sentence for _, sentence in (*splitter.feed(prose + "\n", 1), *splitter.finish())]

@@ -47,7 +47,8 @@ class IterableCorpus:
         for number, item in self._numbered():
             is_string = isinstance(item, (str, _Lines))
             files = None if is_string else self.file_blocks(item, on_read)
-            if batch and (files or tokenized == is_string or size >= lines.BLOCK_BYTES):
+            changes_kind = tokenized == is_string  # A block holds strings or tokens, not both.
+            if batch and (files or changes_kind or size >= lines.BLOCK_BYTES):
                 yield Block(b"".join(batch), "", first, (0,) if opening else (), tokenized)
                 batch, size, opening = [], 0, False
             if files:

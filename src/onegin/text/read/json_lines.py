@@ -15,7 +15,6 @@ import numpy as np
 
 from onegin.errors import InputError
 from onegin.system.arrays import Mask
-from onegin.system.output import content_suffix
 from onegin.text.block import Block
 from onegin.text.read.input_file import InputFile, ReadOptions, whole_records
 from onegin.text.read.json_fields import field_text, record_key
@@ -28,7 +27,7 @@ from onegin.text.read.records import (
     listing,
     refuse_taken_names,
 )
-from onegin.text.read.sniff import JSON_OBJECT, is_json_document
+from onegin.text.read.sniff import JSON_OBJECT, is_json_document, is_json_lines_name
 
 # Real dumps hold NaN, and raw tabs in their strings, which msgspec refuses.
 _LENIENT = json.JSONDecoder(strict=False)
@@ -45,7 +44,7 @@ class JsonLines(RecordFormat):
         if file.options.field is None:
             return bool(_first_names(file.opening))
         first = file.opening.partition("\n")[0].strip()
-        is_named = content_suffix(file.source) in (".jsonl", ".ndjson")
+        is_named = is_json_lines_name(file.source)
         return is_named or first in ("{", "{}") or JSON_OBJECT.match(first) is not None
 
     def batches(self) -> Iterator[Batch]:

@@ -1,93 +1,37 @@
 """Parquet. Rows stay in Arrow's memory, so every column keeps its type."""
 
-import json
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from onegin.errors import InputError, OneginError, file_errors
+from onegin.errors import InputError, file_errors, library_errors
 from onegin.system.arrays import Mask
 from onegin.text.read.files import OnRead, size_on_disk
 from onegin.text.read.input_file import InputFile, ReadOptions, check_record_size
 from onegin.text.read.json_fields import field_text, record_key
-from onegin.text.read.parquet_rows import arrow, int96_unit, open_parquet, parquet, row_batches
+from onegin.text.read.parquet_rows import arrow, int96_unit, open_parquet, row_batches
+from onegin.text.read.parquet_writer import ParquetLayout, RowGroupWriter
 from onegin.text.read.records import (
     Batch,
     Columns,
     Key,
     Layout,
     RecordFormat,
-    Writer,
     listing,
     refuse_taken_names,
 )
 from onegin.text.read.sniff import HEAD_BYTES, FileType, identify
 
-ROW_GROUP_BYTES = 64 << 20
-_SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
-_AVRO_SCHEMAS = (b"parquet.avro.schema", b"avro.schema")
-
-
-@dataclass(frozen=True)
-class _ParquetLayout(Layout):
-    int96_unit: str | None = None
-    writes_int96: bool = False
-
-
-class _RowGroupWriter(Writer):
-    """Gathers batches into row groups of a size that reads well."""
-
-    def __init__(self, stream: BinaryIO, layout: Layout) -> None:
-        super().__init__(stream, layout)
-        assert isinstance(layout, _ParquetLayout)
-        self._layout = layout
-        self._file: Any = None  # opened with the first rows, which show the added columns' types
-        self._waiting: list[Any] = []
-        self._size = 0
-
-    def write(self, records: Any) -> None:
-        if self._file is None:
-            self._file = parquet().ParquetWriter(
-                self.stream,
-                _with_stored_schemas(records.schema),
-                compression="zstd",
-                use_deprecated_int96_timestamps=self._layout.writes_int96,
-                write_page_checksum=True,
-            )
-        self._waiting.append(records)
-        self._size += records.nbytes
-        if self._size >= ROW_GROUP_BYTES:
-            self.finish()
-
-    def copy(self, part: BinaryIO, layout: Layout) -> None:
-        file = open_parquet(part, self._layout.int96_unit)
-        added = list(file.schema_arrow)[len(layout.columns) :]
-        schema = arrow().schema([*layout.columns, *added], layout.columns.metadata)
-        self.write(arrow().RecordBatch.from_pylist([], schema))
-        for rows in row_batches(file):
-            self.write(rows)
-
-    def finish(self) -> None:
-        if any(map(len, self._waiting)):
-            self._file.write_table(arrow().Table.from_batches(self._waiting, self._file.schema))
-        self._waiting, self._size = [], 0
-
-    def close(self) -> None:
-        # Left open, it would write to a closed stream when it is collected.
-        if self._file is not None:
-            self._file.close()
-
 
 class Parquet(RecordFormat):
     name = "Parquet"
     suffixes = (".parquet",)
-    writer = _RowGroupWriter
+    writer = RowGroupWriter
     is_binary = True
 
     @staticmethod
@@ -113,7 +57,7 @@ class Parquet(RecordFormat):
             refuse_taken_names(schema.names, added, self.source)
             # pyarrow writes either all of a file's timestamps as INT96, or none.
             has_others = any(column.logical_type.type == "TIMESTAMP" for column in file.schema)
-            layout = _ParquetLayout(
+            layout = ParquetLayout(
                 Parquet,
                 self.source,
                 schema,
@@ -221,21 +165,6 @@ class _ArrowBatch(Batch):
         return arrow().RecordBatch.from_arrays(columns, schema=schema)
 
 
-def _with_stored_schemas(schema: Any) -> Any:
-    """Spark and Avro believe their own copies of the schema, which would hide the new columns."""
-    metadata = {k: v for k, v in (schema.metadata or {}).items() if k not in _AVRO_SCHEMAS}
-    # Spark's is extended, as it alone knows such types as vectors. An unreadable one is dropped.
-    with suppress(ValueError, LookupError, TypeError):
-        spark = json.loads(metadata.pop(_SPARK_SCHEMA))
-        for column in list(schema)[len(spark["fields"]) :]:
-            kind = "integer" if column.type == "int32" else str(column.type)
-            spark["fields"] += [
-                {"name": column.name, "type": kind, "nullable": True, "metadata": {}}
-            ]
-        metadata[_SPARK_SCHEMA] = json.dumps(spark, separators=(",", ":"))
-    return schema.with_metadata(metadata)
-
-
 def _taken(cells: Any, places: Any) -> Any:
     with suppress(arrow().ArrowNotImplementedError):  # Views of strings, for one, have no `take`.
         return cells.take(places)
@@ -289,14 +218,5 @@ def _text_column(schema: Any, source: str, options: ReadOptions) -> str:
     return field
 
 
-@contextmanager
-def _arrow_errors(source: str) -> Iterator[None]:
-    try:
-        yield
-    except (OneginError, MemoryError):
-        raise
-    except (arrow().ArrowException, OSError, UnicodeDecodeError) as error:
-        cause = str(error).partition("\n")[0].rstrip(". ")
-        raise InputError(
-            f"{source}: cannot read this Parquet file ({cause}). Download or copy it again."
-        ) from error
+def _arrow_errors(source: str) -> AbstractContextManager[None]:
+    return library_errors(f"{source}: cannot read this Parquet file", "Download or copy it again.")

@@ -9,6 +9,7 @@ import numpy as np
 from onegin.errors import InputError, warn
 from onegin.system.arrays import I64, Mask
 from onegin.text.block import HELD_BYTES, Block
+from onegin.text.line_ends import line_feed_places
 from onegin.text.read.count_rows import check_is_not_counts
 from onegin.text.read.documents import as_one_sequence, prose_blocks
 from onegin.text.read.input_file import InputFile, ReadOptions, whole_records
@@ -80,7 +81,7 @@ class PlainLines(RecordFormat):
 
 def _with_few_lines(block: Block) -> Iterator[Block]:
     """Each line that is written back costs some hundred bytes, even an empty one."""
-    ends = np.flatnonzero(np.frombuffer(block.text, np.uint8) == ord("\n")) + 1
+    ends = line_feed_places(block.text) + 1
     cuts = [0, *ends[_BATCH_LINES - 1 : -1 : _BATCH_LINES].tolist(), len(block.text)]
     for number, (start, stop) in enumerate(pairwise(cuts)):
         yield replace(block, text=block.text[start:stop], lines=block.lines + number * _BATCH_LINES)

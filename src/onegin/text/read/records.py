@@ -106,7 +106,7 @@ class Batch(ABC):
         self.bad.append(str(error))
 
     def has_invalid_bytes(self, text: bytes) -> bool:
-        return bool(self.options.skip_bad) and INVALID in text
+        return self.options.skip_bad and INVALID in text
 
     def decoded(self, record: bytes, line: int) -> bytes:
         """The record, which is refused if decoding had to pass over some of its bytes."""
@@ -114,6 +114,22 @@ class Batch(ABC):
             encoding = self.options.encoding.upper()
             raise InputError(f"{self.layout.source}, line {line}: not valid {encoding}.")
         return record
+
+
+class FilledBatch(Batch):
+    """Filled as the file is read, because where a record ends depends on all that came before."""
+
+    def __init__(self, layout: Layout, options: ReadOptions) -> None:
+        super().__init__(layout, options)
+        self._texts: dict[int, bytes] = {}  # by each good record's first line
+        self._keys: list[Key] = []
+
+    def parse(self) -> list[bytes]:
+        self.lines = np.fromiter(self._texts, np.int64)
+        return list(self._texts.values())
+
+    def keys(self) -> list[Key]:
+        return self._keys
 
 
 class Writer:

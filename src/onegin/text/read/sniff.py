@@ -106,6 +106,10 @@ def check_is_not_markup(text: bytes, source: str) -> None:
         )
 
 
+def is_json_lines_name(name: str) -> bool:
+    return content_suffix(name) in (".jsonl", ".ndjson")
+
+
 def is_json_document(opening: str, source: str, field: str | int | None) -> bool:
     """Whether text that opens so is JSON, but not one object a line."""
     first, line_end, rest = opening.partition("\n")
@@ -117,7 +121,7 @@ def is_json_document(opening: str, source: str, field: str | int | None) -> bool
         return is_named and bool(opening)
     if line_end and first.rstrip().endswith(("{", "[", ",")):
         return True
-    if content_suffix(source) in (".jsonl", ".ndjson"):
+    if is_json_lines_name(source):
         return False
     if line_end and not first.rstrip().endswith("}"):
         return is_named or rest.lstrip().startswith(("}", ","))

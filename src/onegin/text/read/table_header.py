@@ -8,6 +8,8 @@ from onegin.text.read.records import listing
 
 HEADER_ROWS = 50
 """The header is among this many rows. Those above it are a title or notes."""
+TITLE_ROWS = 3
+"""A title that is also a column's name stands at most this far above the header."""
 
 Rows = Sequence[Sequence[str]]
 
@@ -41,7 +43,7 @@ def find_header(rows: Rows, field: str | int, source: str) -> Header | None:
         return None
     row = found[0]
     if _filled(rows[row]) == 1:  # It may be a title that is also a column's name.
-        row = next((n for n in found if n <= row + 3 and _filled(rows[n]) > 1), row)
+        row = next((n for n in found if n <= row + TITLE_ROWS and _filled(rows[n]) > 1), row)
     names = [name.strip() for name in rows[row]]
     return Header(row, names, _columns_named(names, field, source)[0])
 
@@ -99,7 +101,10 @@ def _is_data(rows: Rows, row: int) -> bool:
     if not any(above):
         return False
     first, full = next(filter(None, above)), _filled(rows[row])
-    return min(first, above[-1]) >= full and (full > 1 or first > 1 or sum(above) > 3)
+    if min(first, above[-1]) < full:
+        return False
+    # In a single column, only their number tells rows of data from a title.
+    return first > 1 or sum(above) > TITLE_ROWS
 
 
 def _filled(row: Sequence[str]) -> int:

@@ -5,13 +5,12 @@ import io
 import math
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain, compress, islice
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from onegin.errors import InputError, OneginError, import_extra
+from onegin.errors import InputError, import_extra, library_errors
 from onegin.system.arrays import Mask
 from onegin.text.read import lines
 from onegin.text.read.input_file import InputFile, ReadOptions
@@ -104,7 +103,8 @@ class Workbook(RecordFormat):
         return file.type is FileType.ZIP
 
     def batches(self) -> Iterator[Batch]:
-        field, names, found = self.options.field, list[str](), False
+        field, found = self.options.field, False
+        names: list[str] = []
         for rows in _sheets(self.file.stream.read(UNPACKED_BYTES), self.source):
             first = list(islice(rows, HEADER_ROWS))
             shown = [[_as_text(cell) for cell in row] for row in first]
@@ -179,7 +179,8 @@ def _as_text(cell: Any) -> str:
 
 def _sheets(content: bytes, source: str) -> Iterator[Iterator[Row]]:
     """The rows of each visible sheet, from its cell A1."""
-    with _workbook_errors(source):
+    advice = "Copy it again, or save it again from Excel."
+    with library_errors(f"{source}: this workbook is damaged", advice):
         _check_archive(content, source)
         calamine = import_extra("python_calamine", "xlsx")
         shown = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
@@ -193,10 +194,9 @@ def _check_archive(content: bytes, source: str) -> None:
     """Refuse other archives, and what calamine would abort the process on for lack of memory."""
     import zipfile
 
-    if not zipfile.is_zipfile(io.BytesIO(content)):
-        raise not_text(FileType.ZIP, source)
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    if "xl/workbook.xml" not in archive.namelist():
+    stored = io.BytesIO(content)
+    archive = zipfile.ZipFile(stored) if zipfile.is_zipfile(stored) else None
+    if archive is None or "xl/workbook.xml" not in archive.namelist():
         raise not_text(FileType.ZIP, source)
     advice = "Save the sheet as CSV, which has no limit."
     if sum(member.file_size for member in archive.infolist()) > UNPACKED_BYTES:
@@ -215,15 +215,3 @@ def _column_number(letters: bytes) -> int:
     for letter in letters[:8].upper():
         number = 26 * number + letter - ord("A") + 1
     return number
-
-
-@contextmanager
-def _workbook_errors(source: str) -> Iterator[None]:
-    try:
-        yield
-    except (OneginError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
-        raise
-    except BaseException as error:  # A panic in Rust is no Exception, and has no importable class.
-        raise InputError(
-            f"{source}: this workbook is damaged. Copy it again, or save it again from Excel."
-        ) from error

@@ -14,15 +14,12 @@ from onegin.text.read.formats import FORMATS
 from onegin.text.read.input_file import ReadOptions
 from onegin.text.read.partitions import Partitions
 from onegin.text.read.records import Batch, Columns, Layout, RecordFormat, Writer
+from onegin.text.read.sniff import is_json_lines_name
 
 
 def format_named(output: str) -> type[RecordFormat] | None:
     """The format that this name promises, if any."""
     return next((format for format in FORMATS if content_suffix(output) in format.suffixes), None)
-
-
-def is_json_lines_name(output: str) -> bool:
-    return content_suffix(output) in (".jsonl", ".ndjson")
 
 
 def options_for_writing(

@@ -9,7 +9,8 @@ from functools import lru_cache
 from onegin.text.characters import Kind, classify
 from onegin.text.ids import MARKERS
 
-# The sides on which a token touches its neighbours. UNSURE ones depend on the sentence.
+# The sides on which a token touches its neighbours: BOTH is LEFT | RIGHT. UNSURE ones
+# depend on the sentence.
 NEITHER, LEFT, RIGHT, BOTH, UNSURE = range(5)
 
 _SIDES = {
@@ -108,7 +109,8 @@ class _Sentence:
         if mark[0] in ".…":
             return LEFT if before else RIGHT
         if mark == before and mark in "_*`" and self._sides[i - 1] == RIGHT:
-            self._awaited[mark] += self._awaited[mark] > 0  # as in **bold**
+            if self._awaited[mark]:  # A second one must now close it too, as in **bold**.
+                self._awaited[mark] += 1
             return RIGHT
         if mark in "'’" and after in _SUFFIXES and before in (".", ")"):
             return BOTH  # as in "Mr. K.'s"

@@ -3,12 +3,11 @@
 import dataclasses
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property
 from itertools import groupby
 
-from onegin.errors import InputError, OneginError
+from onegin.errors import InputError, library_errors
 from onegin.text._scan import Scanner
 from onegin.text.block import SENTENCE_END, Block, pack_tokens
 from onegin.text.ids import BOS, EOS, MARKERS, UNK
@@ -18,7 +17,7 @@ from onegin.text.tokenize.word_cache import WordCache, WordRule
 
 ADVICE = "Give a Hugging Face tokenizer.json or a SentencePiece .model, whole."
 _MARKER = re.compile(f"({'|'.join(MARKERS)})")
-_BARE_WORDS = Scanner("whitespace", False)
+_BARE_WORDS = Scanner("whitespace", punctuation=False)
 
 
 class NewerFormatError(InputError):
@@ -65,7 +64,7 @@ class Subwords(Splitter, ABC):
             )
         if not self._is_open:
             try:
-                with _library_errors(f"{name}: not a tokenizer that can be used", ADVICE):
+                with library_errors(f"{name}: not a tokenizer that can be used", ADVICE):
                     self._load()
             except NewerFormatError as error:
                 raise InputError(f"{name}: {error}") from error
@@ -95,7 +94,7 @@ class Subwords(Splitter, ABC):
         if not self.punctuation:
             return None
         self.open()
-        with _library_errors("the tokenizer's settings cannot be read", ADVICE):
+        with library_errors("the tokenizer's settings cannot be read", ADVICE):
             rule = self._word_rule()
         return WordCache(rule) if rule else None
 
@@ -172,7 +171,7 @@ class Subwords(Splitter, ABC):
 
     def _pieces(self, texts: list[str]) -> list[list[str]]:
         self.open()
-        with _library_errors("the tokenizer cannot split this text", "Use another tokenizer."):
+        with library_errors("the tokenizer cannot split this text", "Use another tokenizer."):
             return self._encode(texts)
 
     def _around_markers(self, line: str, begun: bool) -> list[str]:
@@ -205,15 +204,3 @@ class Subwords(Splitter, ABC):
         """What marks a word as mid-sentence: a space, if first words are spelled apart (GPT-2)."""
         once, twice = self._pieces(["a", "a a"])
         return "" if twice == once * 2 else " "
-
-
-@contextmanager
-def _library_errors(fault: str, advice: str) -> Iterator[None]:
-    """One message for whatever a library raises, which may be a bare Exception or a Rust panic."""
-    try:
-        yield
-    except (OneginError, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
-        raise
-    except BaseException as error:
-        cause = str(error).partition("\n")[0].strip()[:200]
-        raise InputError(f"{fault} ({cause}). {advice}") from error

@@ -121,14 +121,13 @@ class Adjustment(Tokenizer):
     """Options given with no kind. They apply to a model's own tokenizer, or else to the default."""
 
     def over(self, own: Tokenizer | None) -> Tokenizer:
-        splitter = splitter_of(own or self)
-        settings = splitter.settings()
-        settings["lowercase"] |= self.lowercase
-        settings["punctuation"] &= self.punctuation
-        settings["normalize"] = self.normalize or splitter.normalize
-        adjusted = restore_tokenizer(settings, splitter.embedded)
-        splitter_of(adjusted).file = splitter.file
-        return adjusted
+        own = own or self
+        return _changed(
+            own,
+            lowercase=self.lowercase or own.lowercase,
+            punctuation=self.punctuation and own.punctuation,
+            normalize=self.normalize or own.normalize,
+        )
 
 
 def splitter_of(tokenizer: Tokenizer) -> Splitter:
@@ -154,10 +153,12 @@ def restore_tokenizer(settings: dict[str, Any], embedded: bytes) -> Tokenizer:
 
 
 def with_rules(tokenizer: Tokenizer, rules: int) -> Tokenizer:
+    return tokenizer if splitter_of(tokenizer).rules == rules else _changed(tokenizer, rules=rules)
+
+
+def _changed(tokenizer: Tokenizer, **settings: object) -> Tokenizer:
     splitter = splitter_of(tokenizer)
-    if splitter.rules == rules:
-        return tokenizer
-    other = restore_tokenizer(splitter.settings() | {"rules": rules}, splitter.embedded)
+    other = restore_tokenizer(splitter.settings() | settings, splitter.embedded)
     splitter_of(other).file = splitter.file
     return other
 

@@ -13,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from onegin.text.block import Block
+from onegin.text.line_ends import line_feed_places
 from onegin.text.tokenize._rewriting import Rewriter, Role
 from onegin.text.tokenize.normal_forms import decomposed
 
@@ -94,8 +95,7 @@ def with_whole_records(block: Block) -> Block:
     if block.tokenized or not block.has_records:
         return block
     text = np.frombuffer(block.text, np.uint8).copy()
-    line_ends = np.flatnonzero(text == ord("\n"))
     firsts = np.asarray(block.documents, np.int64)
-    text[np.delete(line_ends, firsts - 1)] = _INNER_LINE_END
+    text[np.delete(line_feed_places(block.text), firsts - 1)] = _INNER_LINE_END
     lines = block.lines if isinstance(block.lines, int) else block.lines[firsts]
     return replace(block, text=text.tobytes(), lines=lines, documents=range(len(firsts)))
