@@ -74,7 +74,7 @@ cdef bint set_bare_token(Token* token, const uint8_t* at, const uint8_t* end) no
     cdef int marker
     while at < end:
         c = read(at, end)
-        marker = marker_size(at, end)
+        marker = marker_size(at, end) if c.code == c"<" else 0
         if marker or (c.kind != PUNCTUATION and (c.kind != MARK or at == last)):
             if first == NULL:
                 first = at
