@@ -234,8 +234,7 @@ def test_the_reference_has_each_public_name(reference, name):
         assert f"`{name}{as_written(value)}`" in reference
         return
     assert f"`{name}`" in reference
-    # A corpus is only to be iterated or passed on.
-    if not inspect.isclass(value) or value is onegin.Corpus:
+    if not inspect.isclass(value):
         return
     fields = [field for field in inspect.get_annotations(value) if not field.startswith("_")]
     if fields:

@@ -14,8 +14,6 @@ PUBLIC = [name for name in onegin.__all__ if callable(getattr(onegin, name))]
 def functions_of(value):
     if inspect.isfunction(value):
         return [value]
-    if value is onegin.Corpus:  # which is only to be iterated or passed on
-        return []
     return [f for name, f in vars(value).items() if inspect.isfunction(f) and name[0] != "_"]
 
 

@@ -16,6 +16,7 @@ from benchmarks.results import Row
 from benchmarks.workspace import Workspace
 from onegin.kinds.index.suffix_sorting import sort
 from onegin.text.numbering import Encoder, joined
+from onegin.text.read.corpus import as_files
 from onegin.text.vocabulary_limits import VocabularyLimits
 
 PHRASES = 50_000
@@ -32,7 +33,7 @@ def suffix_array(space: Workspace) -> list[Row]:
     ours = onegin.load(path)
     assert isinstance(ours, onegin.Index)
 
-    corpus = onegin.read(space.train)
+    corpus = as_files(space.train)
     encoder = Encoder(ours.tokenizer, keep_empty=False)
     pieces = list(encoder.pieces(corpus.blocks(), 1))
     ids, vocab, counts = joined(encoder, pieces, corpus, VocabularyLimits(), 1)

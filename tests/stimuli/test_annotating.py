@@ -6,6 +6,7 @@ import pytest
 
 import onegin
 from onegin.stimuli.annotating import write_surprisal
+from onegin.text.read.corpus import as_files
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 
@@ -19,7 +20,7 @@ def model():
 def written(model, folder, content, name="in.csv", **options):
     (folder / name).write_bytes(content)
     table, output = onegin.read(folder / name, **options), folder / f"out-{name}"
-    write_surprisal(model, table, str(output), bos=True, prefix="")
+    write_surprisal(model, as_files(table), str(output), bos=True, prefix="")
     return output.read_bytes()
 
 

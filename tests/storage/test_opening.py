@@ -17,6 +17,7 @@ from onegin.cli.program import exit_status
 from onegin.explore.shelf import Shelf
 from onegin.query.language_model import engine_of
 from onegin.storage.container import read_container, write_container
+from onegin.text.read.corpus import as_files
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 mapped = pytest.mark.usefixtures("always_mapped")
@@ -70,7 +71,7 @@ def test_a_small_damaged_file_does_not_open(path, kind, compress):
     "job",
     [
         lambda model, path: model.evaluate(TEXT),
-        lambda model, path: next(engine_of(model).scored(onegin.read(path.with_name("text")))),
+        lambda model, path: next(engine_of(model).scored(as_files(path.with_name("text")))),
         lambda model, path: [model.evaluate(["the cat"]) for _ in range(100)],
         lambda model, path: onegin.filter_documents(model, TEXT, path.with_name("out.jsonl")),
         lambda model, path: onegin.mix([model, MODEL]),

@@ -16,7 +16,7 @@ from onegin.storage.model_files import DOCUMENTS
 from onegin.system.output import StrPath, check_output
 from onegin.system.progress import stage
 from onegin.system.threads import in_order, thread_count
-from onegin.text.read.corpus import Corpus, CorpusLike, as_rows
+from onegin.text.read.corpus import CorpusLike, FileCorpus, as_rows
 from onegin.text.read.job_files import files_of
 from onegin.text.read.json_lines import JsonLines, json_records
 from onegin.text.read.plain_lines import LineBatch, PlainLines
@@ -55,7 +55,7 @@ def classify(
 
 def write_labels(
     classifier: Classifier,
-    corpus: Corpus,
+    corpus: FileCorpus,
     output: str,
     *,
     prefix: str,
@@ -68,7 +68,7 @@ def write_labels(
     Plain text gives a line for each text, which `shown` makes fit to print. With `as_json`, input
     of any format gives JSON Lines with every label's probability.
     """
-    corpus, threads = cast(Corpus, as_rows(corpus)), thread_count(threads)
+    corpus, threads = cast(FileCorpus, as_rows(corpus)), thread_count(threads)
     inputs = files_of(corpus)
     for engine in classifier.engines:
         inputs += [*engine.inputs(), *files_of(engine.stored_tokenizer)]
@@ -99,7 +99,7 @@ def write_labels(
     return counts
 
 
-def _subjects(part: Texts, corpus: Corpus) -> list[dict[str, str]]:
+def _subjects(part: Texts, corpus: FileCorpus) -> list[dict[str, str]]:
     """What each verdict is about. A whole file is known by its name."""
     if corpus.split == "documents" and isinstance(part.batch, LineBatch):
         name = part.batch.layout.source

@@ -1,6 +1,5 @@
 """The texts to classify, each as one document: a line, a record, a sentence or a whole file."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from onegin.system.progress import stage
 from onegin.text.block import SENTENCE_END, Block, whole_sentences
-from onegin.text.read.corpus import AnyCorpus, Corpus, as_rows
+from onegin.text.read.corpus import FILES, AnyCorpus, FileCorpus, as_rows
 from onegin.text.read.files import OnRead
 from onegin.text.read.formats import open_records
 from onegin.text.read.input_file import ReadOptions
@@ -27,7 +26,7 @@ class Texts:
         return self.batch.as_block(self.texts) if self.texts else Block(b"")
 
 
-def file_texts(corpus: Corpus, options: ReadOptions, on_read: OnRead | None) -> Iterator[Texts]:
+def file_texts(corpus: FileCorpus, options: ReadOptions, on_read: OnRead | None) -> Iterator[Texts]:
     skipped = Skipped()
     for path in corpus.files:
         with open_records(path, options, on_read) as records:
@@ -59,10 +58,10 @@ def text_blocks(corpus: AnyCorpus) -> Iterator[Block]:
 
 
 def _blocks(corpus: AnyCorpus, on_read: OnRead | None) -> Iterator[Block]:
-    if isinstance(corpus, Corpus) and corpus.by:
+    if isinstance(corpus, FileCorpus) and corpus.by:
         yield from whole_sentences(corpus.blocks(on_read))
         return
-    if isinstance(corpus, Corpus):
+    if isinstance(corpus, FileCorpus):
         yield from (each.block() for each in file_texts(corpus, corpus.options, on_read))
         return
     for block in whole_sentences(replace(corpus, file_blocks=_item_blocks).blocks(on_read)):
@@ -74,4 +73,4 @@ def _blocks(corpus: AnyCorpus, on_read: OnRead | None) -> Iterator[Block]:
 
 
 def _item_blocks(item: object, on_read: OnRead | None) -> Iterator[Block] | None:
-    return _blocks(as_rows(item), on_read) if isinstance(item, os.PathLike | Corpus) else None
+    return _blocks(as_rows(item), on_read) if isinstance(item, FILES) else None

@@ -10,7 +10,7 @@ from onegin.cli.report import as_json, note
 from onegin.kinds.adaptive import adapting
 from onegin.kinds.loading import load
 from onegin.storage.model_files import checked_format
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.job_files import files_of
 from onegin.text.tokenize.tokenizer import Tokenizer
 
@@ -35,7 +35,7 @@ def adapt(
     tune: tuple[str, ...],
     tokenizer: Tokenizer | None,
     spell: bool | None,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     threads: int | None,
     json: bool,
 ) -> None:

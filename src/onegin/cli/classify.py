@@ -12,7 +12,7 @@ from onegin.cli.report import counted, for_output, note
 from onegin.errors import OptionError
 from onegin.kinds.loading import load
 from onegin.system.output import is_standard_output
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
@@ -46,7 +46,7 @@ def classify(
     output: str,
     prefix: str,
     tokenizer: Tokenizer | None,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     threads: int | None,
     json: bool,
 ) -> None:

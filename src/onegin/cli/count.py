@@ -11,7 +11,7 @@ from onegin.cli.report import as_json, counted, for_output, note
 from onegin.errors import OptionError, whole_number
 from onegin.storage.model_files import checked_format
 from onegin.system.threads import thread_count
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.job_files import files_of
 from onegin.text.tokenize.tokenizer import Tokenizer
 from onegin.training import inputs
@@ -19,7 +19,7 @@ from onegin.training.count_store import FORMATS
 from onegin.training.counts import Counts, store_of
 
 
-def inputs_of(corpus: Corpus, all_counts: bool) -> Corpus:
+def inputs_of(corpus: FileCorpus, all_counts: bool) -> FileCorpus:
     return inputs.CountFiles.of(corpus) if all_counts else corpus
 
 
@@ -54,7 +54,7 @@ def count(
     format: str | None,
     counts: bool,
     tokenizer: Tokenizer | None,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     threads: int | None,
     json: bool,
 ) -> None:
@@ -82,7 +82,7 @@ def count(
         sys.stdout.writelines(f"{for_output(' '.join(tokens))}\t{n}\n" for tokens, n in found)
 
 
-def _check_output(output: str | None, format: str | None, corpus: Corpus, prints: bool) -> None:
+def _check_output(output: str | None, format: str | None, corpus: FileCorpus, prints: bool) -> None:
     if output is None:
         if format is not None:
             raise OptionError("--format is that of the output. Give -o too.")

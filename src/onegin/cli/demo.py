@@ -18,7 +18,7 @@ from onegin.kinds.index.indexing import index
 from onegin.kinds.ngram.model import Model
 from onegin.system.output import Replaceable, replacing
 from onegin.text.read.authors_text import authors_tokenizer
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.files import open_bytes
 from onegin.text.tokenize.tokenizer import Tokenizer
 from onegin.training.trainer import train
@@ -48,7 +48,7 @@ def builtin_text() -> list[str]:
     help="Instead, write the built-in text to FILE, a sentence a line.",
 )
 @options.with_reader
-def demo(file: str | None, save_text: str | None, reader: Callable[..., Corpus]) -> None:
+def demo(file: str | None, save_text: str | None, reader: Callable[..., FileCorpus]) -> None:
     """Train, measure, score and imitate, on FILE or on Python's language reference."""
     if save_text is not None:
         _save_builtin_text(save_text, inputs=[file] if file else [])

@@ -13,7 +13,7 @@ from onegin.kinds.ngram import mixing
 from onegin.kinds.ngram.saving import FORMATS, save_model
 from onegin.query.language_model import engine_of
 from onegin.storage.model_files import checked_format
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.job_files import files_of
 from onegin.text.tokenize.tokenizer import Tokenizer
 
@@ -43,7 +43,7 @@ def mix(
     tune: tuple[str, ...],
     tokenizer: Tokenizer | None,
     spell: bool | None,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     format: str | None,
     threads: int | None,
     json: bool,

@@ -10,7 +10,7 @@ from onegin.cli.command import Command, NumberList
 from onegin.cli.report import as_json, counted, note
 from onegin.kinds.ensemble import assembling
 from onegin.storage.model_files import checked_format
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.job_files import files_of
 from onegin.text.tokenize.tokenizer import Tokenizer
 
@@ -46,7 +46,7 @@ def ensemble(
     max_vocab: int | None,
     vocab: str | None,
     tokenizer: Tokenizer | None,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     threads: int | None,
     json: bool,
 ) -> None:

@@ -17,7 +17,7 @@ from onegin.query.language_model import LanguageModel, engine_of
 from onegin.system.output import STANDARD_OUTPUT, check_output
 from onegin.system.spreadsheet import as_cell
 from onegin.text.ids import START_ID
-from onegin.text.read.corpus import Corpus, as_rows
+from onegin.text.read.corpus import FileCorpus, as_rows
 
 Explained = Iterable[tuple[str, int, list[TokenScore]]]
 _HEADER = "file line sentence position token log10_prob bits oov order ngram log10_backoff spelling"
@@ -42,7 +42,7 @@ def explain(
     model: LanguageModel,
     text: str | None,
     files: tuple[str, ...],
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     bos: bool,
     eos: bool,
     tsv: bool,

@@ -13,7 +13,7 @@ from onegin.filtering.filtering import filter_documents
 from onegin.filtering.model_file import ModelFile
 from onegin.filtering.selection import FilterReport
 from onegin.system.cluster import connect
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
@@ -61,7 +61,7 @@ def filter_command(
     spell: bool | None,
     files: tuple[str, ...],
     output: str,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     scheduler: str | None,
     json: bool,
     **settings: Any,

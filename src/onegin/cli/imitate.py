@@ -15,7 +15,7 @@ from onegin.kinds.index.imitation import UnmetLimitsError
 from onegin.kinds.index.indexing import index
 from onegin.text.numbering import require_text
 from onegin.text.read.authors_text import authors_sentences, authors_tokenizer
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.files import open_bytes
 from onegin.text.read.sniff import FileType, identify
 from onegin.text.tokenize.tokenizer import Tokenizer
@@ -47,7 +47,7 @@ def imitate(
     files: tuple[str, ...],
     order: int | None,
     tokenizer: Tokenizer | None,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     json: bool,
     **chosen: Any,
 ) -> None:

@@ -13,7 +13,7 @@ from onegin.errors import InputError
 from onegin.kinds.index import indexing
 from onegin.kinds.loading import load
 from onegin.storage.model_files import checked_format
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.job_files import files_of
 from onegin.text.tokenize.tokenizer import Tokenizer
 
@@ -29,7 +29,7 @@ def index(
     files: tuple[str, ...],
     output: str,
     tokenizer: Tokenizer | None,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     threads: int | None,
     json: bool,
 ) -> None:

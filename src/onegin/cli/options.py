@@ -13,7 +13,7 @@ from onegin.errors import OptionError
 from onegin.kinds.loading import load
 from onegin.kinds.ngram.saving import FORMATS
 from onegin.system.output import STANDARD_OUTPUT, is_standard_output
-from onegin.text.read.corpus import ERRORS, SPLITS, Corpus, read
+from onegin.text.read.corpus import ERRORS, SPLITS, FileCorpus, as_files, read
 from onegin.text.tokenize.tokenizer import Adjustment, Tokenizer
 from onegin.text.tokenize.web_text import NORMALIZATIONS
 
@@ -188,12 +188,12 @@ def with_reader(command: Callback) -> Callback:
     @functools.wraps(command)
     def wrapped(**options: Any) -> None:
         chosen = {name: options.pop(name) for name in _READING}
-        corpora: list[Corpus] = []
+        corpora: list[FileCorpus] = []
 
-        def reader(*paths: str) -> Corpus:
+        def reader(*paths: str) -> FileCorpus:
             if not paths:
                 note_if_typing("name a file instead")
-            corpora.append(read(*paths or ["-"], **chosen))
+            corpora.append(as_files(read(*paths or ["-"], **chosen)))
             return corpora[-1]
 
         command(reader=reader, **options)

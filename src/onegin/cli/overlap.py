@@ -12,7 +12,7 @@ from onegin.cli.report import as_json, counted, note, note_bad_records
 from onegin.filtering.decontamination import write_overlaps
 from onegin.system.cluster import connect
 from onegin.system.output import path_name
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 
 
 @click.command(cls=Command)
@@ -37,7 +37,7 @@ def overlap(
     index: str,
     files: tuple[str, ...],
     output: str,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     scheduler: str | None,
     json: bool,
     **settings: Any,

@@ -11,7 +11,7 @@ from onegin.cli.command import Command
 from onegin.cli.report import as_json, print_fields
 from onegin.query.language_model import LanguageModel, engine_of
 from onegin.system.output import STANDARD_OUTPUT, check_output
-from onegin.text.read.corpus import Corpus, as_rows
+from onegin.text.read.corpus import FileCorpus, as_rows
 
 
 @click.command("eval", cls=Command)
@@ -23,7 +23,7 @@ from onegin.text.read.corpus import Corpus, as_rows
 def evaluate(
     model: LanguageModel,
     files: tuple[str, ...],
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     threads: int | None,
     json: bool,
 ) -> None:
@@ -63,7 +63,7 @@ def evaluate(
 def score(
     model: LanguageModel,
     files: tuple[str, ...],
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     bos: bool,
     eos: bool,
     threads: int | None,

@@ -11,7 +11,7 @@ from onegin.errors import OptionError
 from onegin.query.language_model import LanguageModel
 from onegin.stimuli.annotating import write_surprisal
 from onegin.system.output import is_standard_output
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 
 
 @click.command(cls=Command)
@@ -27,7 +27,7 @@ def surprisal(
     output: str,
     prefix: str,
     bos: bool,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
 ) -> None:
     """Write the rows of TABLE with surprisal, entropy and oov added.
 

@@ -16,7 +16,7 @@ from onegin.errors import OptionError
 from onegin.estimate.smoothing.catalogue import METHODS
 from onegin.explore.sweep_chart import chart
 from onegin.system.charts import chart_format, save_chart
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.job_files import files_of
 from onegin.training import sweeping
 
@@ -75,7 +75,7 @@ def sweep(
     plot: str | None,
     tune: tuple[str, ...],
     counts: bool,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     json: bool,
     **settings: Any,
 ) -> None:

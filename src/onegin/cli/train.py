@@ -16,7 +16,7 @@ from onegin.errors import OptionError
 from onegin.estimate.smoothing.catalogue import ALL_METHODS, DEFAULT
 from onegin.query.language_model import engine_of
 from onegin.system.cluster import connect
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.training import trainer
 
 
@@ -24,7 +24,7 @@ def _weight(text: str) -> float:
     return float(Fraction(text))  # Textbooks give weights such as 1/3.
 
 
-def _weight_column(corpus: Corpus, field: str | int) -> Corpus:
+def _weight_column(corpus: FileCorpus, field: str | int) -> FileCorpus:
     if corpus.field is None:
         raise OptionError("--weight-field is for records. Name their text with --field too.")
     if corpus.size is None:
@@ -107,7 +107,7 @@ def train(
     *,
     files: tuple[str, ...],
     output: str,
-    reader: Callable[..., Corpus],
+    reader: Callable[..., FileCorpus],
     tune: str | None,
     weight_field: str | int | None,
     format: str | None,

@@ -23,7 +23,7 @@ from onegin.system.cluster import Client
 from onegin.system.output import check_output, names_folder
 from onegin.system.progress import stage
 from onegin.system.threads import in_order, thread_count
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.formats import open_records
 from onegin.text.read.input_file import ReadOptions
 from onegin.text.read.json_lines import JsonLines
@@ -53,7 +53,7 @@ class _Search:
 
 def write_overlaps(
     index: str,
-    corpus: Corpus,
+    corpus: FileCorpus,
     output: str,
     *,
     n: int = 13,
@@ -99,7 +99,7 @@ def _finder(index: ModelFile, n: int) -> OverlapFinder:
     return OverlapFinder(cast("Engine[SuffixBackend]", engine), n)
 
 
-def _batches(corpus: Corpus, options: ReadOptions) -> Iterator[Batch]:
+def _batches(corpus: FileCorpus, options: ReadOptions) -> Iterator[Batch]:
     with stage("Searching", corpus.size) as advance:
         for path in corpus.files:
             with open_records(path, options, advance) as records:

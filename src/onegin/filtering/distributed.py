@@ -16,7 +16,7 @@ from onegin.query.language_model import LanguageModel, engine_of
 from onegin.system.cluster import Client, require_shared, run_on, workers_of
 from onegin.system.output import true_file
 from onegin.system.scratch import temporary_folder
-from onegin.text.read.corpus import AnyCorpus, Corpus
+from onegin.text.read.corpus import AnyCorpus, FileCorpus
 from onegin.text.read.formats import open_records
 from onegin.text.read.records import Batch, Layout
 from onegin.text.read.write_back import check_layout, open_output
@@ -39,7 +39,7 @@ class Part:
 def filter_on(
     client: Client, job: Job, corpus: AnyCorpus, temp_dir: str | None
 ) -> tuple[Tally, Cut | None]:
-    if not isinstance(corpus, Corpus) or corpus.size is None or not true_file(job.output):
+    if not isinstance(corpus, FileCorpus) or corpus.size is None or not true_file(job.output):
         raise OptionError(
             "on a cluster, the input and the output must be files that the workers can see."
         )
@@ -75,7 +75,7 @@ def filter_on(
     return tally, parts[0].cut
 
 
-def ready_on(client: Client, job: Job, corpus: Corpus, folder: Path) -> Job:
+def ready_on(client: Client, job: Job, corpus: FileCorpus, folder: Path) -> Job:
     """The job with its models checked, and in files that workers can map, perhaps in `folder`."""
     require_shared(client, folder)
     job = _with_files(job, folder)
@@ -101,7 +101,7 @@ def _as_file(model: LanguageModel | ModelFile, copy: Path) -> ModelFile:
     return ModelFile(str(copy), spell=engine.spell)
 
 
-def _prepare(job: Job, corpus: Corpus, memory: float, folder: Path) -> Job:
+def _prepare(job: Job, corpus: FileCorpus, memory: float, folder: Path) -> Job:
     """One worker checks the models, and converts any that each task would have to parse."""
     given = _pinned_files(job)
     _require_room(given, memory)

@@ -13,7 +13,7 @@ from onegin.system.output import replacing
 from onegin.system.progress import stage
 from onegin.system.scratch import temporary_folder
 from onegin.text.block import Block
-from onegin.text.read.corpus import AnyCorpus, Corpus
+from onegin.text.read.corpus import AnyCorpus, FileCorpus
 from onegin.text.read.files import open_bytes, size_on_disk, source_name
 from onegin.text.read.formats import open_records
 from onegin.text.read.iterables import IterableCorpus
@@ -44,7 +44,7 @@ def _write(job: Job, batches: Iterator[Batch], cut: Cut | None, scores: str) -> 
 
 def _batches(job: Job, corpus: AnyCorpus, copies: dict[int, str], title: str) -> Iterator[Batch]:
     with stage(title, corpus.size) as advance:
-        if not isinstance(corpus, Corpus):
+        if not isinstance(corpus, FileCorpus):
             blocks = _stored_blocks(copies[0]) if copies else _string_blocks(corpus)
             yield from (LineBatch(block, job.options) for block in blocks)
             return
@@ -61,7 +61,7 @@ def _batches(job: Job, corpus: AnyCorpus, copies: dict[int, str], title: str) ->
 
 def _copy_streams(corpus: AnyCorpus, folder: Path) -> dict[int, str]:
     """Copies of what can be read only once, by their place among the files."""
-    if not isinstance(corpus, Corpus):
+    if not isinstance(corpus, FileCorpus):
         with replacing(folder / "strings") as copy:
             copy.writelines(block.text for block in _string_blocks(corpus))
         return {0: str(folder / "strings")}

@@ -21,7 +21,7 @@ from onegin.system.output import check_output, replacing
 from onegin.system.progress import stage
 from onegin.system.renaming import move_into_place
 from onegin.system.scratch import temporary_folder
-from onegin.text.read.corpus import AnyCorpus, Corpus
+from onegin.text.read.corpus import AnyCorpus, FileCorpus
 from onegin.text.read.formats import open_records
 from onegin.text.read.input_file import ReadOptions
 from onegin.text.read.records import RecordFormat
@@ -94,7 +94,7 @@ def plan_shards(
     corpus: AnyCorpus, folder: str, key: str, also_read: Iterable[str], client: Client | None
 ) -> list[Shard]:
     """Make the folders, and refuse before any long work if an output may not be written."""
-    if not isinstance(corpus, Corpus) or corpus.size is None:
+    if not isinstance(corpus, FileCorpus) or corpus.size is None:
         raise OptionError(
             f"{folder}: a folder takes a file for each input, so the inputs must be files. "
             "Name them, or give the name of one file to write."
@@ -135,7 +135,7 @@ def run_each(
     return results
 
 
-def _names(corpus: Corpus, root: Path) -> list[str]:
+def _names(corpus: FileCorpus, root: Path) -> list[str]:
     """Each file's path below the folder that holds all that the user named."""
     folders = []
     for named in corpus.named or corpus.files:

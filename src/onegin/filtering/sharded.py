@@ -13,7 +13,7 @@ from onegin.filtering.shard_folder import Product, Shard, plan_shards, run_each
 from onegin.filtering.stages import Job, Tally
 from onegin.system.cluster import Client
 from onegin.system.scratch import temporary_folder
-from onegin.text.read.corpus import AnyCorpus, Corpus
+from onegin.text.read.corpus import AnyCorpus, FileCorpus
 from onegin.text.read.records import Batch
 from onegin.text.read.write_back import open_output
 
@@ -23,7 +23,7 @@ def filter_shards(
 ) -> tuple[Tally, Cut | None]:
     key = fingerprint(replace(job, output="", threads=None))  # These two change no result.
     shards = plan_shards(corpus, job.output, key, inputs, client)
-    assert isinstance(corpus, Corpus)
+    assert isinstance(corpus, FileCorpus)
     tally = Tally()
     with ExitStack() as stack:
         if client is None:

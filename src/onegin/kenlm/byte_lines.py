@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from onegin.errors import InputError, warn
 from onegin.text.block import Block
 from onegin.text.line_ends import without_boms
-from onegin.text.read.corpus import Corpus, read
+from onegin.text.read.corpus import FileCorpus, as_files, read
 from onegin.text.read.files import OnRead, open_bytes, source_name
 from onegin.text.read.lines import line_blocks
 from onegin.text.read.records import Skipped
@@ -22,7 +22,7 @@ _MARKER = re.compile(rb"<(?<![^\s\0]<)(?:/?s|unk)>(?![^\s\0])")
 
 
 @dataclass(frozen=True)
-class ByteLines(Corpus):
+class ByteLines(FileCorpus):
     """Every line is a sentence, even a blank one. Blocks need not be valid UTF-8."""
 
     decoded: bool = False
@@ -62,7 +62,7 @@ class TrainingLines(ByteLines):
 
 def byte_lines(path: str, encoding: str | None) -> ByteLines:
     """With no `encoding`, the bytes stay as they are. With one, they become UTF-8."""
-    plain = read(path, encoding=encoding or "latin-1", keep_empty=True)
+    plain = as_files(read(path, encoding=encoding or "latin-1", keep_empty=True))
     return ByteLines(**dataclasses.asdict(plain), decoded=bool(encoding))
 
 

@@ -13,14 +13,14 @@ from onegin.system.arrays import U8
 from onegin.system.threads import in_order
 from onegin.text.block import Block, whole_sentences
 from onegin.text.ids import START_ID, UNK_ID
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 
 DETAILS = ("summary", "sentence", "word")
 
 
 def print_scores(
     model: Model,
-    corpus: Corpus,
+    corpus: FileCorpus,
     markers: bool,
     details: Collection[str],
     stream: BinaryIO,

@@ -14,7 +14,7 @@ from onegin.query.regions import RegionScore, RegionScorer
 from onegin.storage.model_files import DOCUMENTS
 from onegin.system.output import check_output
 from onegin.system.progress import stage
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.job_files import files_of
 from onegin.text.read.plain_lines import LineBatch
 from onegin.text.read.records import Columns, Key
@@ -26,7 +26,7 @@ _REMEMBERED_PASSAGES = 1 << 14  # Each participant reads the same ones.
 
 
 def write_surprisal(
-    model: LanguageModel, table: Corpus, output: str, *, bos: bool, prefix: str
+    model: LanguageModel, table: FileCorpus, output: str, *, bos: bool, prefix: str
 ) -> list[RegionScore]:
     """Write the table's rows with ADDED, and return each row's score.
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from onegin.errors import InputError, InputTypeError, OptionError, whole_number
-from onegin.text.read.corpus import Corpus, read
+from onegin.text.read.corpus import Corpus, FileCorpus, as_files
 from onegin.text.strings import utf8
 from onegin.text.tokenize.tokenizer import Tokenizer, splitter_of
 from onegin.text.vocabulary import VocabularyView
@@ -48,11 +48,11 @@ class VocabularyLimits:
         if min_count > 1 or max_vocab is not None:
             raise OptionError("a fixed vocab leaves nothing for min_count or max_vocab to choose.")
         if isinstance(vocab, str | os.PathLike):
-            vocab = read(vocab)
-            if isinstance(source, Corpus):
+            vocab = as_files(vocab)
+            if isinstance(source, FileCorpus):
                 vocab = replace(vocab, encoding=source.encoding, errors=source.errors)
-        if isinstance(vocab, Corpus):
-            vocab = _words_in(vocab, within_budget)
+        if isinstance(vocab, Corpus | FileCorpus):
+            vocab = _words_in(as_files(vocab), within_budget)
         elif not isinstance(vocab, Iterable):
             raise InputTypeError(
                 f"vocab is a list of words or a file, not {vocab!r}. For a size, use max_vocab."
@@ -67,7 +67,9 @@ class VocabularyLimits:
         return cls(fixed=fixed)
 
 
-def _words_in(file: Corpus, within_budget: Callable[[Iterable[str]], Iterable[str]]) -> list[str]:
+def _words_in(
+    file: FileCorpus, within_budget: Callable[[Iterable[str]], Iterable[str]]
+) -> list[str]:
     """A word on each line, perhaps with its id, count or score; or all the words on one line."""
     lines = replace(file, split="lines", field=None, keep_empty=False, is_word_list=True)
     rows = [line.split() for line in within_budget(lines)]

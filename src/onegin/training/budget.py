@@ -9,7 +9,7 @@ from onegin.errors import InputError, OptionError
 from onegin.system.sizes import parse_bytes
 from onegin.text.block import Block
 from onegin.text.numbering import Numbering
-from onegin.text.read.corpus import AnyCorpus, Corpus
+from onegin.text.read.corpus import AnyCorpus, FileCorpus
 from onegin.text.tokenize.tokenizer import Tokenizer, splitter_of
 from onegin.text.vocabulary_limits import VocabularyLimits
 
@@ -57,7 +57,7 @@ class Budget:
         self, corpus: AnyCorpus, tokenizer: Tokenizer, output: str | None
     ) -> "Budget":
         """Less what other libraries take for this job, as measured, and seldom give back."""
-        users = corpus.library_memory(self.tasks) if isinstance(corpus, Corpus) else {}
+        users = corpus.library_memory(self.tasks) if isinstance(corpus, FileCorpus) else {}
         if output and output.lower().endswith(".xz"):
             users["xz"] = 96 * MIB
         if embedded := splitter_of(tokenizer).embedded:
@@ -85,7 +85,7 @@ class Budget:
 
     def bounding(self, corpus: Text) -> Text:
         """The corpus, which now refuses a record that there is no room for."""
-        if not isinstance(corpus, Corpus):
+        if not isinstance(corpus, FileCorpus):
             return corpus
         return replace(corpus, record_bytes=max(self.room // _RECORD_COPIES, _LEAST_RECORD))
 

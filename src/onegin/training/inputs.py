@@ -13,7 +13,15 @@ from onegin.system.threads import thread_count
 from onegin.text.block import gathered
 from onegin.text.ids import EOS_ID, MAX_ORDER
 from onegin.text.numbering import Encoder, joined, names_kind, refuse_lone_tokens
-from onegin.text.read.corpus import AnyCorpus, Corpus, CorpusLike, as_corpus, read
+from onegin.text.read.corpus import (
+    AnyCorpus,
+    Corpus,
+    CorpusLike,
+    FileCorpus,
+    as_corpus,
+    as_files,
+    read,
+)
 from onegin.text.read.count_rows import is_counts
 from onegin.text.read.files import open_bytes, size_on_disk
 from onegin.text.read.job_files import files_of
@@ -38,11 +46,11 @@ _HEAD_BYTES = 1 << 16
 Source = AnyCorpus | Counts
 
 
-class CountFiles(Corpus):
+class CountFiles(FileCorpus):
     """Files that the user says are all counts. A pipe cannot be recognised as that in advance."""
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "CountFiles":
+    def of(cls, corpus: FileCorpus) -> "CountFiles":
         return cls(**{field.name: getattr(corpus, field.name) for field in fields(corpus)})
 
 
@@ -81,7 +89,7 @@ def load_counts(path: StrPath | Corpus, *, tokenizer: Tokenizer | StrPath | None
     >>> onegin.load_counts("cat.counts")["cat sat"]
     1
     """
-    files = path if isinstance(path, Corpus) else read(path_name(path))
+    files = as_files(path if isinstance(path, Corpus) else path_name(path))
     chosen, threads = None if tokenizer is None else as_tokenizer(tokenizer), thread_count(None)
     inputs = open_inputs(CountFiles.of(files), chosen, threads)
     if len(inputs.counts) > 1:
@@ -101,10 +109,10 @@ def as_source(given: object) -> Source:
     return given if isinstance(given, Counts) else as_corpus(given)
 
 
-def text_and_count_files(corpus: AnyCorpus) -> tuple[AnyCorpus | None, Corpus | None]:
+def text_and_count_files(corpus: AnyCorpus) -> tuple[AnyCorpus | None, FileCorpus | None]:
     if isinstance(corpus, CountFiles):
         return None, corpus
-    if not isinstance(corpus, Corpus) or corpus.field is not None:
+    if not isinstance(corpus, FileCorpus) or corpus.field is not None:
         return corpus, None
     if not (counted := set(filter(holds_counts, corpus.files))):
         return corpus, None
@@ -116,7 +124,7 @@ def text_and_count_files(corpus: AnyCorpus) -> tuple[AnyCorpus | None, Corpus | 
             f"{min(found)}: these counts lie in a folder of text, which they may have counted "
             "already. Move them out of it; or, to add them to the text, name each file."
         )
-    rest = read(*texts)
+    rest = as_files(read(*texts))
     return replace(corpus, files=rest.files, name=rest.name, size=rest.size), files
 
 

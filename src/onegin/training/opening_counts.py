@@ -11,7 +11,7 @@ from onegin.exchange.srilm_counts import CountList, read_srilm_counts
 from onegin.storage import container, stored_text
 from onegin.storage.opening import open_stored
 from onegin.text.ids import MAX_ORDER
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.files import size_on_disk
 from onegin.text.read.lines import line_blocks
 from onegin.training import counts_file
@@ -43,7 +43,7 @@ def require_room(
 
 
 def open_count_files(
-    files: Corpus, threads: int, budget: Budget | None, *, allow_partial: bool
+    files: FileCorpus, threads: int, budget: Budget | None, *, allow_partial: bool
 ) -> list[CountStore]:
     stores: list[CountStore] = []
     lists: list[CountList] = []
@@ -68,7 +68,7 @@ def open_count_files(
     return stores
 
 
-def _read_from(store: CountStore, paths: tuple[str, ...], files: Corpus) -> CountStore:
+def _read_from(store: CountStore, paths: tuple[str, ...], files: FileCorpus) -> CountStore:
     own = tuple(os.path.realpath(path) for path in paths if size_on_disk(path))
     # A folder may hold the last run's output, which must not be added to again.
     if len(paths) == 1 and paths[0] in files.named:
@@ -93,7 +93,7 @@ def _with_orders_joined(lists: list[CountList]) -> list[CountList]:
 
 
 def _open_counts(
-    path: str, options: Corpus, check_sizes: Callable[[list[int]], None]
+    path: str, options: FileCorpus, check_sizes: Callable[[list[int]], None]
 ) -> CountStore | CountList:
     with open_stored(path) as (source, stream):
         name, size = source.name, source.size

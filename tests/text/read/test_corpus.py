@@ -7,7 +7,7 @@ import pytest
 
 from onegin.errors import InputError, InputTypeError, MissingFileError, OptionError
 from onegin.text.block import Block, pack_tokens
-from onegin.text.read.corpus import as_corpus, read
+from onegin.text.read.corpus import as_corpus, as_files, read
 
 
 @pytest.fixture(autouse=True)
@@ -36,9 +36,10 @@ def test_a_bad_item_far_into_a_list_is_named(bad):
 
 def test_each_file_is_a_document():
     corpus = pickle.loads(pickle.dumps(read("a.txt", Path("b.txt"))))
-    assert (corpus.name, corpus.size) == ("a.txt and 1 more", 10)
+    assert repr(corpus) == "<Corpus of a.txt and 1 more>"
+    assert (as_files(corpus).name, as_files(corpus).size) == ("a.txt and 1 more", 10)
     assert list(corpus) == ["a b", "c", "d"]
-    assert [b.source for b in corpus.blocks() if b.documents] == ["a.txt", "b.txt"]
+    assert [b.source for b in as_files(corpus).blocks() if b.documents] == ["a.txt", "b.txt"]
 
 
 def test_blank_lines():

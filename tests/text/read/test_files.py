@@ -9,7 +9,7 @@ import pytest
 from xopen import xopen
 
 from onegin.errors import InputError, MissingFileError
-from onegin.text.read.corpus import as_rows, read
+from onegin.text.read.corpus import as_files, as_rows, read
 from onegin.text.read.files import open_bytes
 
 TEXT = b"".join(b"%d\n" % n for n in random.Random(0).choices(range(10**9), k=20_000))
@@ -32,8 +32,8 @@ def test_compression_is_known_by_content(tmp_path, monkeypatch, kind):
     path = tmp_path / "a.txt"
     packed = compress(path, kind)
     counts = []
-    assert b"".join(block.text for block in read(path).blocks(counts.append)) == TEXT
-    assert sum(counts) == len(packed) == read(path).size
+    assert b"".join(block.text for block in as_files(path).blocks(counts.append)) == TEXT
+    assert sum(counts) == len(packed) == as_files(path).size
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(packed * 2)))
     assert content("-") == TEXT * 2
 
@@ -89,7 +89,7 @@ def test_named_pipe(tmp_path):
     packed = compress(tmp_path / "a", "gz")
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[packed], daemon=True).start()
-    assert read(pipe).size is None
+    assert as_files(pipe).size is None
     assert content(pipe) == TEXT
 
 

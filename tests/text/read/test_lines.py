@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from onegin.errors import InputError, OneginWarning
 from onegin.text.read import lines
-from onegin.text.read.corpus import read
+from onegin.text.read.corpus import as_files, read
 
 
 def blocks_of(data, size, encoding="utf-8", errors="strict"):
@@ -72,7 +72,7 @@ def test_a_long_line_is_cut_before_a_space_and_warned_of_once(tmp_path):
     line = "voilà\xa0   un  mot " * 250_000
     (path := tmp_path / "a.txt").write_bytes(f"first\n{line}".encode())
     with pytest.warns(OneginWarning, match="line 2.*--split sentences") as caught:
-        blocks = list(read(path).blocks())
+        blocks = list(as_files(path).blocks())
     assert len(caught) == 1
     assert max(len(block.text) for block in blocks) < 2.1 * lines.BLOCK_BYTES
     cuts = [(a.text, b.text) for a, b in pairwise(blocks) if a.unfinished]

@@ -7,6 +7,7 @@ import pytest
 
 import onegin
 from onegin.errors import InputError, MissingExtraError
+from onegin.text.read.corpus import as_files
 
 TEXTS = ["a b", None, "voilà\r\nc", "a b"]
 SENTENCES = ["a b", "", "voilà", "c", "a b"]
@@ -29,7 +30,7 @@ def test_each_type_of_text(path, kind):
 
 
 def test_rows_are_documents(path):
-    blocks = list(onegin.read(path, field="text").blocks())
+    blocks = list(as_files(onegin.read(path, field="text")).blocks())
     assert [block.lines.tolist() for block in blocks] == [[1, 2, 3, 3], [4]]
     assert [list(block.documents) for block in blocks] == [[0, 1, 2], [0]]
 
@@ -66,7 +67,7 @@ def test_a_page_with_a_wrong_checksum(path):
 def test_batches_are_sized_by_their_decoded_bytes(path, kind):
     texts = ["a"] * 5000 + ["word " * 10_000] * 600
     pq.write_table(pa.table({"text": pa.array(texts, kind)}), path)
-    blocks = list(onegin.read(path, field="text").blocks())
+    blocks = list(as_files(onegin.read(path, field="text")).blocks())
     assert b"".join(block.text for block in blocks).decode().splitlines() == texts
     assert max(len(block.text) for block in blocks) < 8 << 20
     assert len(blocks[0].lines) > 4000

@@ -5,14 +5,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onegin.text.read import lines, prose
-from onegin.text.read.corpus import read
+from onegin.text.read.corpus import as_files, read
 
 
 @pytest.fixture
 def split(tmp_path):
     def sentences(text):
         (tmp_path / "a").write_bytes(text.encode())
-        blocks = list(read(tmp_path / "a", split="sentences").blocks())
+        blocks = list(as_files(read(tmp_path / "a", split="sentences")).blocks())
         assert [list(block.documents) for block in blocks] == [[0]] + [[]] * (len(blocks) - 1)
         return [
             pair

@@ -7,7 +7,7 @@ import pytest
 import onegin
 from onegin.errors import InputError, OneginWarning
 from onegin.text.read import documents, input_file, lines
-from onegin.text.read.corpus import read
+from onegin.text.read.corpus import as_files, read
 
 TEXTS = ['He said "no"; then, left.', "two\r\nlines\n", None, '"Go," he said', "a\u2028b\tc"]
 SENTENCES = [TEXTS[0], "two", "lines", "", *TEXTS[3:]]
@@ -25,7 +25,7 @@ def corpus(tmp_path):
 def places(corpus):
     """The line of each sentence, and the sentences that open documents."""
     numbers, openings = [], []
-    for block in corpus.blocks():
+    for block in as_files(corpus).blocks():
         openings += [len(numbers) + index for index in block.documents]
         numbers += block.lines.tolist()
     return numbers, openings

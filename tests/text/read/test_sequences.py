@@ -6,6 +6,7 @@ import xlsxwriter
 import onegin
 from onegin.query.explanation import explain_corpus
 from onegin.query.language_model import engine_of
+from onegin.text.read.corpus import as_files
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 
@@ -51,7 +52,7 @@ def test_sequences_are_trained_on_and_scored_as_lists_of_tokens(tmp_path):
     log = onegin.read(save(tmp_path / "log.csv"), field="page", by="user")
     model, expected = onegin.train(log, 2), onegin.train(BY_USER, 2)
     assert model.score_many(log).tolist() == expected.score_many(BY_USER).tolist()
-    explained = explain_corpus(engine_of(model), log, bos=True, eos=False)
+    explained = explain_corpus(engine_of(model), as_files(log), bos=True, eos=False)
     tokens = {line: [each.token for each in scores] for _, line, scores in explained}
     assert tokens == {2: BY_USER[0], 3: BY_USER[1]}
     verdicts = onegin.classify({"log": model, "other": onegin.train(["x y"], 2)}, log)

@@ -11,6 +11,7 @@ import onegin
 from onegin.cli.demo import builtin_text
 from onegin.cli.program import exit_status
 from onegin.text.read import lines, wrapping
+from onegin.text.read.corpus import as_files
 from onegin.text.read.wrapping import is_wrapped_prose
 from onegin.training.shards import corpus_parts
 
@@ -96,8 +97,8 @@ def test_scores_keep_their_rows(book):
 
 def test_workers_are_given_wrapped_prose_whole(book, monkeypatch):
     monkeypatch.setattr(corpus_parts, "LEAST_BYTES", 1)
-    assert len(corpus_parts.divide(onegin.read(book), 4)) == 1
-    assert len(corpus_parts.divide(onegin.read(book, split="lines"), 4)) == 4
+    assert len(corpus_parts.divide(as_files(book), 4)) == 1
+    assert len(corpus_parts.divide(as_files(onegin.read(book, split="lines")), 4)) == 4
 
 
 def test_commands_say_when_they_unwrap(book, capsys):

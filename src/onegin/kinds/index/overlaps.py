@@ -14,7 +14,7 @@ from onegin.query.engine import Engine
 from onegin.system.arrays import F64, I64, U32, Mask
 from onegin.text.block import HELD_BYTES, Block, whole_sentences
 from onegin.text.ids import BOS_ID, EOS_ID, START_ID
-from onegin.text.read.corpus import AnyCorpus, Corpus
+from onegin.text.read.corpus import AnyCorpus, FileCorpus
 from onegin.text.read.documents import document_block
 from onegin.text.read.formats import open_records
 from onegin.text.read.records import Batch, Skipped
@@ -68,18 +68,18 @@ class OverlapFinder:
         self._windows = Windows(ids[~_is_marker(ids)], self._n)
 
     def in_corpus(self, corpus: AnyCorpus) -> Iterator[Overlap]:
-        if isinstance(corpus, Corpus) and not corpus.by:
+        if isinstance(corpus, FileCorpus) and not corpus.by:
             yield from self._in_files(corpus)
             return
         for block in whole_sentences(corpus.blocks(), HELD_BYTES):
-            if block.source and not isinstance(corpus, Corpus):
+            if block.source and not isinstance(corpus, FileCorpus):
                 raise InputTypeError(
                     "each document in an iterable must be a string or a list of tokens. "
                     "For files, use onegin.read(*paths)."
                 )
             yield from self._in_lines(block)
 
-    def _in_files(self, corpus: Corpus) -> Iterator[Overlap]:
+    def _in_files(self, corpus: FileCorpus) -> Iterator[Overlap]:
         skipped = Skipped()
         for path in corpus.files:
             with open_records(path, corpus.options) as records:

@@ -3,7 +3,7 @@
 import dataclasses
 import re
 
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.documents import sentences_in
 from onegin.text.read.prose import UNSPACED
 from onegin.text.tokenize.tokenizer import Adjustment, Tokenizer
@@ -20,7 +20,7 @@ _WHATSAPP_NOTE = re.compile(r"<[^<>]*>$|\u200e")
 _SAMPLE = 2000  # sentences
 
 
-def authors_sentences(corpus: Corpus) -> list[str]:
+def authors_sentences(corpus: FileCorpus) -> list[str]:
     sentences: list[str] = []
     for path in corpus.files:
         file = dataclasses.replace(corpus, files=(path,))

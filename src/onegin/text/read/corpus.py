@@ -27,11 +27,8 @@ ERRORS = ("strict", "replace", "ignore", "backslashreplace")
 
 
 @dataclass(frozen=True, slots=True)
-class Corpus:
-    """Files, and how to read them. Made by `read`. Iterating gives the sentences.
-
-    Its attributes and methods are for the package's own use, and may change.
-    """
+class FileCorpus:
+    """Files, and how to read them. A public `Corpus` hides one of these."""
 
     files: tuple[str, ...]
     name: str
@@ -146,14 +143,29 @@ class Corpus:
         return [name for name in object.__dir__(self) if name.startswith("__")]
 
     def __iter__(self) -> Iterator[Any]:
-        """Each sentence as a str; with `by`, as a list of tokens."""
         for block in whole_sentences(self.blocks(), HELD_BYTES):
             for sentence in sentences_of(block):
                 if self.keep_empty or isinstance(sentence, list) or sentence.strip():
                     yield sentence
 
 
-AnyCorpus = Corpus | IterableCorpus
+class Corpus:
+    """Files, and how to read them. Made by `read`. Iterating gives the sentences."""
+
+    def __init__(self, files: FileCorpus) -> None:
+        self._files = files
+
+    def __iter__(self) -> Iterator[Any]:
+        """Each sentence as a str; with `by`, as a list of tokens."""
+        return iter(self._files)
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {self._files.name}>"
+
+
+AnyCorpus = FileCorpus | IterableCorpus
+FILES = (os.PathLike, Corpus, FileCorpus)
+"""The types that stand for files even inside a list, where a string is a sentence."""
 CorpusLike = str | os.PathLike[str] | Corpus | Iterable[str | Iterable[str] | os.PathLike[str]]
 
 
@@ -206,7 +218,7 @@ def read(
     sizes = [size for file in files if (size := size_on_disk(file)) is not None]
     name = source_name(names[0]) + (f" and {len(names) - 1} more" if names[1:] else "")
     total = sum(sizes) if len(sizes) == len(files) else None
-    return Corpus(
+    corpus = FileCorpus(
         files,
         name,
         total,
@@ -219,14 +231,22 @@ def read(
         skip_bad=bool(skip_bad),
         by=keys,
     )
+    return Corpus(corpus)
+
+
+def as_files(given: str | os.PathLike[str] | Corpus | FileCorpus) -> FileCorpus:
+    """How the rest of the package reaches what a `Corpus` hides. A path is read as by default."""
+    if isinstance(given, FileCorpus):
+        return given
+    return (given if isinstance(given, Corpus) else read(given))._files  # noqa: SLF001
 
 
 def as_corpus(corpus: object) -> AnyCorpus:
     """A path, a Corpus or an iterable of sentences, as something that gives blocks."""
-    if isinstance(corpus, Corpus | IterableCorpus):
+    if isinstance(corpus, IterableCorpus):
         return corpus
-    if isinstance(corpus, str | os.PathLike):
-        return read(corpus)
+    if isinstance(corpus, (str, FILES)):
+        return as_files(corpus)
     # Iterating a table or a mapping would give its column names, as if they were sentences.
     if isinstance(corpus, Mapping) or hasattr(corpus, "columns"):
         raise InputTypeError(
@@ -243,7 +263,7 @@ def as_corpus(corpus: object) -> AnyCorpus:
 def as_rows(corpus: object) -> AnyCorpus:
     """The same, for results that must align with the input: no file is unwrapped unasked."""
     given = as_corpus(corpus)
-    if isinstance(given, Corpus):
+    if isinstance(given, FileCorpus):
         return dataclasses.replace(given, keeps_lines=True)
     return dataclasses.replace(given, file_blocks=partial(_blocks_of_item, opener=as_rows))
 
@@ -272,7 +292,7 @@ def _is_iterable(value: object) -> bool:
 def _blocks_of_item(
     item: object, on_read: OnRead | None, opener: Callable[[object], AnyCorpus] = as_corpus
 ) -> Iterator[Block] | None:
-    if isinstance(item, list | tuple) or not isinstance(item, os.PathLike | Corpus):
+    if isinstance(item, list | tuple) or not isinstance(item, FILES):
         return None
     return opener(item).blocks(on_read)
 

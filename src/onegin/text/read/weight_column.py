@@ -10,7 +10,7 @@ import numpy as np
 
 from onegin.errors import InputError, InputTypeError, OptionError
 from onegin.system.arrays import U32
-from onegin.text.read.corpus import Corpus
+from onegin.text.read.corpus import Corpus, FileCorpus, as_files
 from onegin.text.read.formats import open_records
 
 MAX_WEIGHT = 2**32 - 1
@@ -21,8 +21,8 @@ _WHOLE_NUMBER = re.compile(r"(-?[0-9]{1,20})([.,]00?)?")
 
 def checked_weights(weights: object) -> U32:
     """One weight for each item of an iterable, or for each record of a `read(...)`."""
-    if isinstance(weights, Corpus):
-        return np.fromiter(_in_column(weights), np.uint32)
+    if isinstance(weights, Corpus | FileCorpus):
+        return np.fromiter(_in_column(as_files(weights)), np.uint32)
     is_list = getattr(weights, "ndim", 1) == 1 and not isinstance(weights, _NOT_LISTS)
     if not (isinstance(weights, Iterable) and is_list):
         raise InputTypeError(
@@ -33,7 +33,7 @@ def checked_weights(weights: object) -> U32:
     return np.fromiter(checked, np.uint32)
 
 
-def _in_column(column: Corpus) -> Iterator[int]:
+def _in_column(column: FileCorpus) -> Iterator[int]:
     if column.by:
         raise OptionError(
             "a column of weights has one for each row, but --by joins rows. Leave out one of the "

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from onegin.errors import InputError, OptionError, file_errors
 from onegin.system.arrays import Mask
 from onegin.system.output import content_suffix, names_folder, replacing
-from onegin.text.read.corpus import AnyCorpus, Corpus
+from onegin.text.read.corpus import AnyCorpus, FileCorpus
 from onegin.text.read.formats import FORMATS
 from onegin.text.read.input_file import ReadOptions
 from onegin.text.read.partitions import Partitions
@@ -29,7 +29,7 @@ def options_for_writing(
     if not (isinstance(prefix, str) and prefix.isprintable()):
         raise OptionError(f"prefix must be the start of a field's name, not {prefix!r}.")
     options = ReadOptions()
-    if isinstance(corpus, Corpus):
+    if isinstance(corpus, FileCorpus):
         if corpus.by:
             raise OptionError(
                 "each record is judged and written by itself here, so rows cannot be joined. "

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from onegin.errors import InputError, OptionError, file_errors
 from onegin.system.threads import spans
 from onegin.text.block import Block
-from onegin.text.read.corpus import AnyCorpus, Corpus
+from onegin.text.read.corpus import AnyCorpus, FileCorpus
 from onegin.text.read.files import open_bytes, size_on_disk
 from onegin.text.read.lines import line_blocks
 from onegin.text.read.sniff import WIDE_ENCODINGS, identify
@@ -23,7 +23,7 @@ _HEAD_BYTES = 64
 
 @dataclass(frozen=True)
 class Part:
-    corpus: Corpus
+    corpus: FileCorpus
     span: slice | None = None  # only the lines of its one file that begin among these bytes
 
     def blocks(self) -> Iterator[Block]:
@@ -41,9 +41,9 @@ class Part:
                 raise
 
 
-def for_workers(corpus: AnyCorpus) -> Corpus:
+def for_workers(corpus: AnyCorpus) -> FileCorpus:
     """The corpus, under names that mean the same in another process."""
-    if not isinstance(corpus, Corpus) or corpus.size is None:
+    if not isinstance(corpus, FileCorpus) or corpus.size is None:
         raise OptionError(
             f"Dask's workers read the text themselves, and cannot read {corpus.name}. "
             "Save it to files that they can see, and give their paths."
@@ -51,7 +51,7 @@ def for_workers(corpus: AnyCorpus) -> Corpus:
     return dataclasses.replace(corpus, files=tuple(map(os.path.abspath, corpus.files)))
 
 
-def divide(corpus: Corpus, count: int) -> list[Part]:
+def divide(corpus: FileCorpus, count: int) -> list[Part]:
     """About `count` parts. Small files go together, and large ones of plain lines are cut."""
     if corpus.by:  # Any file may hold more rows of any sequence.
         return [Part(corpus)]
@@ -73,7 +73,7 @@ def divide(corpus: Corpus, count: int) -> list[Part]:
     return [Part(dataclasses.replace(corpus, files=tuple(group))) for group in groups] + parts
 
 
-def _can_cut(corpus: Corpus, path: str) -> bool:
+def _can_cut(corpus: FileCorpus, path: str) -> bool:
     if corpus.encoding != "utf-8" or not corpus.is_plain_lines(path):
         return False
     with open_bytes(path) as content, Path(path).open("rb") as stored:

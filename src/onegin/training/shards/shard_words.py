@@ -70,7 +70,7 @@ class Encoded:
     numberings: int
     stray_markers: int
     sentences: int
-    wrapped: frozenset[str] = frozenset()  # as in Corpus, for the process that gave out the part
+    wrapped: frozenset[str] = frozenset()  # as in FileCorpus, for whoever gave out the part
 
     @property
     def tokens(self) -> int:
