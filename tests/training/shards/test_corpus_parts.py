@@ -19,10 +19,10 @@ def lines_of(each):
 def test_the_parts_hold_each_line_once(tmp_path_factory, pieces, count):
     path = tmp_path_factory.mktemp("parts") / "text"
     path.write_bytes("".join(pieces).encode())
-    corpus = onegin.read(path)
+    corpus = as_files(path)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(corpus_parts, "LEAST_BYTES", 1)
-        assert lines_of(corpus_parts.divide(as_files(corpus), count)) == lines_of([corpus])
+        assert lines_of(corpus_parts.divide(corpus, count)) == lines_of([corpus])
 
 
 def test_only_plain_files_are_cut(tmp_path, monkeypatch):
