@@ -55,11 +55,6 @@ SUBJECTS = [
         ],
     ),
     Subject(
-        "scale",
-        "Training within a memory budget",
-        [Job(scale.budget, runs=1), Job(scale.tenfold, runs=1)],
-    ),
-    Subject(
         "scoring",
         "Scoring",
         [
@@ -105,4 +100,10 @@ SUBJECTS = [
     ),
     Subject("teaching", "A course's exercise", [Job(teaching.nltk, runs=1)]),
     Subject("serving", "The web page", [Job(serving.keystroke, runs=1), Job(serving.many_clients)]),
+    # This comes last, since its temporary files push the models out of the page cache.
+    Subject(
+        "scale",
+        "Training within a memory budget",
+        [Job(scale.budget, runs=1), Job(scale.tenfold, runs=1)],
+    ),
 ]

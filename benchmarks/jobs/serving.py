@@ -25,7 +25,10 @@ STOPWATCH = """() => {
   let pressed, stop;
   addEventListener("keydown", (event) => {
     pressed = event.timeStamp;
-    window.answered = new Promise((resolve) => (stop = resolve));
+    window.answered = new Promise((resolve, reject) => {
+      stop = resolve;
+      setTimeout(reject, 60000, new Error("The page did not answer a key."));
+    });
   }, true);
   new MutationObserver(() => {
     if (panel.ariaBusy === "true" || !stop) return;
