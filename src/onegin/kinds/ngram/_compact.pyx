@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from onegin.kinds.ngram._records cimport (
-    BLOCK, FIELDS, HEAD_BITS, KEY, WIDTH_BITS, Level, backoff_of, bits_before, continuations,
+    BLOCK, FIELDS, HEAD_BITS, KEY, WIDTH_BITS, Level, backoff_of, bits_before, children_of,
     end_of, first_bit, prob_of, read, record, width,
 )
 from onegin.query._chain cimport MAX_ORDER, Chain, ChainScorer, Continuations, Range, Suffix
@@ -156,7 +156,7 @@ cdef class PackedTrie(ChainScorer):
                 prob[place - 1] = prob_of(level, nodes[i])
                 penalty[place] += backoff_of(level, nodes[i])  # until a longer n-gram cancels it
                 search = searches + pending
-                search[0] = begin_search(continuations(level, nodes[i]), keys[place], place)
+                search[0] = begin_search(children_of(level, nodes[i]), keys[place], place)
                 prefetch(level[1].heads + (search.at + (search.size >> 1)) // BLOCK)
                 pending += (search.size > 0) & (longest[place] >= needed)
             level += 1
@@ -196,7 +196,7 @@ cdef class PackedTrie(ChainScorer):
             out[i + 1] = Link(state[i].word, 0, <uint64_t>-1)
             if state[i].place >= level[i].size or level[i + 1].ranked and step.matched <= i:
                 continue
-            within = continuations(level + i, state[i].place)
+            within = children_of(level + i, state[i].place)
             node = search_one(level + i + 1, within, rank if level[i + 1].ranked else word)
             if node >= 0:
                 out[i + 1].place, step.matched = node, i + 2
@@ -207,7 +207,7 @@ cdef class PackedTrie(ChainScorer):
         for i in range(min(step.matched, room)):
             if out[i].place < level[i].size:
                 out[i].backoff = backoff_of(level + i, out[i].place)
-                if out[i].backoff != 0 or continuations(level + i, out[i].place).size:
+                if out[i].backoff != 0 or children_of(level + i, out[i].place).size:
                     step.length = i + 1
         return step
 
@@ -229,7 +229,7 @@ cdef class PackedTrie(ChainScorer):
                 if suffix.node >= 0:
                     chain.longest = k + 1
                     suffix.backoff = backoff_of(self.levels + k, suffix.node)
-                    suffix.words = continuations(self.levels + k, suffix.node)
+                    suffix.words = children_of(self.levels + k, suffix.node)
                     suffix.words.size = min(suffix.words.size, self.sizes[0])
 
     cdef Continuations continuations(
@@ -304,7 +304,7 @@ cdef class PackedTrie(ChainScorer):
             raise IndexError("the top order has no continuations")
         with nogil:
             for i in range(nodes.shape[0]):
-                out[i] = continuations(level, nodes[i]).start
+                out[i] = children_of(level, nodes[i]).start
         return out.base
 
     def contexts(self, int order, const int64_t[::1] nodes not None):

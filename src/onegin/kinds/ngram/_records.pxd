@@ -68,7 +68,7 @@ cdef inline uint64_t end_of(const Level* level, uint64_t node) noexcept nogil:
     return min(level.children[node // BLOCK] + read(level, node, END), level[1].size)
 
 
-cdef inline Range continuations(const Level* level, uint64_t node) noexcept nogil:
+cdef inline Range children_of(const Level* level, uint64_t node) noexcept nogil:
     """Where an n-gram's continuations lie in the next level, kept inside it whatever the file."""
     cdef uint64_t follows = node % BLOCK != 0, end = end_of(level, node)
     cdef uint64_t start = level.children[node // BLOCK] + follows * read(level, node - follows, END)
