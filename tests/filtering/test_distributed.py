@@ -14,6 +14,7 @@ from onegin.cli.program import exit_status
 from onegin.errors import InputError, OptionError
 from onegin.filtering import distributed, model_file
 from onegin.filtering.decontamination import write_overlaps
+from onegin.text.read.corpus import as_files
 
 TEXTS = ["a b", "d a", "a b", "", "c d", "a b"]
 
@@ -118,6 +119,6 @@ def test_shards(model, client):
     onegin.index(["a b"]).save("index")
     for output, where in (("here", None), ("there", client)):
         onegin.filter_documents(model, "in", f"{output}/kept/", keep=0.45, client=where)
-        write_overlaps("index", onegin.read("in"), f"{output}/found/", n=2, client=where)
+        write_overlaps("index", as_files("in"), f"{output}/found/", n=2, client=where)
     for name in ("kept/a", "kept/b", "found/a", "found/b"):
         assert Path("there", name).read_bytes() == Path("here", name).read_bytes() != b""
