@@ -9,6 +9,8 @@ import pytest
 import xlsxwriter
 from packaging.requirements import Requirement
 
+from onegin.errors import MissingExtraError, import_extra
+
 PROJECT = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text("utf-8"))[
     "project"
 ]
@@ -87,3 +89,10 @@ def test_a_workbook_without_calamine_is_refused_with_a_way_out(tmp_path):
     assert refused.returncode == 1
     [error] = refused.stderr.splitlines()
     assert ".[xlsx]" in error
+
+
+def test_a_library_that_does_not_load_gives_its_own_reason(tmp_path, monkeypatch):
+    (tmp_path / "choosy.py").write_text("raise ImportError('choosy requires NumPy 2.0')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(MissingExtraError, match=r"does not load: choosy requires NumPy 2\.0\. "):
+        import_extra("choosy", "parquet")

@@ -111,10 +111,15 @@ def import_extra(module: str, extra: str) -> ModuleType:
     """Import a library that comes with one of the package's extras."""
     try:
         return importlib.import_module(module)
-    except ImportError as error:
+    except ModuleNotFoundError as error:
         raise MissingExtraError(
             f"this needs {module}, which is not installed. It comes with onegin[{extra}]. "
             f"In a clone of Onegin, run: pip install '.[{extra}]'"
+        ) from error
+    except ImportError as error:  # Such as pyarrow 26 beside the NumPy 1 that pyctcdecode asks for.
+        raise MissingExtraError(
+            f"this needs {module}, which is installed but does not load: {str(error).rstrip('.')}. "
+            "Install another version of it, or of what it needs."
         ) from error
 
 
