@@ -29,10 +29,13 @@ def test_paragraphs_are_split_into_sentences(run):
     assert run(" ".join(LINES * 5)) == CROSSED
 
 
-def test_project_gutenbergs_own_words_are_left_out(run):
+@pytest.mark.parametrize("books", [[LINES], [LINES[:1], LINES[1:]]], ids=["one", "two joined"])
+def test_project_gutenbergs_own_words_are_left_out(run, books):
     mark = "*** {} OF THE PROJECT GUTENBERG EBOOK PETS ***"
     licence = ["The Foundation that sat on this licence is liable."] * 20
-    lines = [*licence, mark.format("START"), *LINES, mark.format("END"), *licence]
+    lines = []
+    for book in books:
+        lines += [*licence, mark.format("START"), *book, mark.format("END"), *licence]
     assert run("\n".join(lines)) == CROSSED
 
 
@@ -66,7 +69,8 @@ def test_an_index_serves_as_well_as_text(run, tmp_path):
 
 
 @pytest.mark.parametrize("stamp", ["1/31/23, 9:56\u202fPM - ", "[31.01.23, 21:56:01] "])
-def test_a_whatsapp_export_gives_only_what_people_typed(run, stamp):
+@pytest.mark.parametrize("edited", ["", " <This message was edited>", " \u200e<Mensaje editado>"])
+def test_a_whatsapp_export_gives_only_what_people_typed(run, stamp, edited):
     notes = ["Ann added Bo", "Bo: <Media omitted>", "Bo: \u200eimage omitted"]
-    lines = [*notes, *(f"Ann Lee: {line}" for line in LINES)]
+    lines = [*notes, *(f"Ann Lee: {line}{edited}" for line in LINES)]
     assert run("\n".join(stamp + line for line in lines)) == CROSSED

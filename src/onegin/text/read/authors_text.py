@@ -17,6 +17,8 @@ _WHATSAPP_STAMP = re.compile(
 )
 # In place of an attachment, Android writes "<Media omitted>" and an iPhone a note after U+200E.
 _WHATSAPP_NOTE = re.compile(r"<[^<>]*>$|\u200e")
+# Both add "<This message was edited>", in the phone's language, to what was typed.
+_WHATSAPP_EDITED = re.compile(r" \u200e?<[^\W\d][^<>]*>$")
 _SAMPLE = 2000  # sentences
 
 
@@ -64,13 +66,23 @@ def _is_whatsapp(lines: list[str]) -> bool:
 def _whatsapp_messages(lines: list[str]) -> list[str]:
     """What people typed. A stamped line with no sender is a notice from the app."""
     texts = (line.partition(": ")[2] if _WHATSAPP_STAMP.match(line) else line for line in lines)
-    return [text for text in texts if text and not _WHATSAPP_NOTE.match(text)]
+    typed = (text for text in texts if text and not _WHATSAPP_NOTE.match(text))
+    return [_WHATSAPP_EDITED.sub("", text) for text in typed]
 
 
 def _without_licence(lines: list[str]) -> list[str]:
-    """Project Gutenberg marks where its header ends and its licence begins."""
-    marks = {found[1]: i for i, line in enumerate(lines) if (found := _GUTENBERG.search(line))}
-    return lines[marks.get("START", -1) + 1 : marks.get("END")]
+    """Project Gutenberg marks where each book starts and ends. Several may have been joined."""
+    books: list[str] = []
+    start: int | None = 0
+    for number, line in enumerate(lines):
+        if not (mark := _GUTENBERG.search(line)):
+            continue
+        if mark[1] == "START":
+            start = number + 1
+        elif start is not None:
+            books += lines[start:number]
+            start = None
+    return books if start is None else books + lines[start:]
 
 
 def _are_paragraphs(lines: list[str]) -> bool:
