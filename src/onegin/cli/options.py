@@ -1,7 +1,6 @@
 """Options that several commands share. A `with_` group hands its command one ready object."""
 
 import functools
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +13,7 @@ from onegin.kinds.loading import load
 from onegin.kinds.ngram.saving import FORMATS
 from onegin.system.output import STANDARD_OUTPUT, is_standard_output
 from onegin.text.read.corpus import ERRORS, SPLITS, FileCorpus, as_files, read
+from onegin.text.read.table_header import column_number
 from onegin.text.tokenize.tokenizer import Adjustment, Tokenizer
 from onegin.text.tokenize.web_text import NORMALIZATIONS
 
@@ -108,7 +108,7 @@ sampling_options = stacked(
 
 
 def name_or_number(_: click.Context, __: click.Parameter, field: str | None) -> str | int | None:
-    return int(field) if field and re.fullmatch("[1-9][0-9]{0,8}", field) else field
+    return (column_number(field) or field) if field else field
 
 
 def _names_or_numbers(

@@ -167,11 +167,25 @@ def test_a_table_is_not_learned_as_prose(corpus, name, text):
         ("a, b;1\nc, d;2\n", 1, ["a, b", "c, d"]),
         (",0,1\n0,a,b\n", 1, ["b"]),
         ("id,2024\n1,a\n", 2024, ["a"]),
+        ("1\tdeu\tJa\n2\tdeu\tNein\n3\tdeu\tDoch\n", "3", ["Ja", "Nein", "Doch"]),
+        ("item,1,2\nx,a,b\n", "2", ["b"]),
         ('id,"Review\r\ntext"\n1,a\n', "review text", ["a"]),
     ],
 )
 def test_columns_by_number_or_by_a_broken_name(corpus, text, field, expected):
     assert list(corpus("a", text, field=field)) == expected
+
+
+def test_a_number_in_a_string_serves_for_by(corpus):
+    table = "user,page\nann,a\nbob,b\nann,c\n"
+    assert list(corpus("a", table, field="page", by="1")) == [["a", "c"], ["b"]]
+
+
+@pytest.mark.parametrize("field", [3, "3"])
+def test_one_who_gave_a_number_is_not_told_to_give_one(corpus, field):
+    with pytest.raises(InputError, match=r"no column 3\..* 'ann a 300'.* with tabs") as caught:
+        list(corpus("a", "ann a 300\nann b 400\n", field=field))
+    assert "--field 1" not in str(caught.value)
 
 
 def test_bad_records_can_be_skipped_and_are_counted(corpus):

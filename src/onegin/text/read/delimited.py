@@ -29,7 +29,13 @@ from onegin.text.read.records import (
     refuse_taken_names,
 )
 from onegin.text.read.saved_form import SavedForm
-from onegin.text.read.table_header import HEADER_ROWS, Header, key_columns, no_such_column
+from onegin.text.read.table_header import (
+    HEADER_ROWS,
+    Header,
+    column_number,
+    key_columns,
+    no_such_column,
+)
 from onegin.text.read.table_lines import TableLines
 
 _QUOTED = r'"(?:[^"]++|"")*+"'
@@ -252,7 +258,7 @@ def _find_header(lines: TableLines, field: str | int, flag: str) -> tuple[str, H
     if declared := _DECLARED.fullmatch(next(lines.ahead(), "")):
         delimiters = declared[1]
         next(lines)
-    elif isinstance(field, int) and content_suffix(lines.source) == ".tsv":
+    elif column_number(field) and content_suffix(lines.source) == ".tsv":
         delimiters = "\t"
     while True:
         sample = [line[:_SAMPLE_CHARS] for line in lines.arrived(HEADER_ROWS)]

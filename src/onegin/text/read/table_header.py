@@ -1,5 +1,6 @@
 """Which row of a table is its header, and which column holds the text."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,8 +29,25 @@ class Header:
         return not any(line.strip(" \t,;|") for line in lines[self.row + 1 :])
 
 
+def column_number(field: str | int) -> int | None:
+    """The number from 1 that the field is or spells, if any."""
+    if isinstance(field, int):
+        return field
+    return int(field) if re.fullmatch("[1-9][0-9]{0,8}", field) else None
+
+
 def find_header(rows: Rows, field: str | int, source: str) -> Header | None:
-    """From a table's first rows. None if they have no such column."""
+    """From a table's first rows. None if they have no such column.
+
+    3 is a number unless the columns are named by numbers. "3" is a name unless no column has it.
+    """
+    header = _header_for(rows, field, source)
+    if header is None and isinstance(field, str) and (number := column_number(field)):
+        return _header_for(rows, number, source)
+    return header
+
+
+def _header_for(rows: Rows, field: str | int, source: str) -> Header | None:
     if isinstance(field, int):
         first = next(filter(_filled, rows), [])
         width = max(map(len, rows), default=0)
@@ -54,8 +72,8 @@ def key_columns(header: Header, by: Sequence[str | int], source: str) -> list[in
     for field in by:
         if named := _columns_named(header.names, field, source):
             places.append(named[0])
-        elif isinstance(field, int) and field <= len(header.names):
-            places.append(field - 1)
+        elif (number := column_number(field)) and number <= len(header.names):
+            places.append(number - 1)
         else:
             raise InputError(
                 f"{source}: there is no column {field!r}. Check --by. "
@@ -83,10 +101,14 @@ def likely_names(rows: Rows) -> list[str]:
 
 
 def no_such_column(source: str, field: str | int | None, names: list[str], flag: str) -> InputError:
+    if field is not None and column_number(field):
+        return InputError(
+            f"{source}: there is no column {field}. Check {flag}. The cells of a row seem to be: "
+            f"{listing(names)}. In a text file, most lines must be rows, with tabs, semicolons, "
+            "commas or | between their cells."
+        )
     if field is None:
         fault = f"this is a table. Name the column that holds the text with {flag}."
-    elif isinstance(field, int):
-        fault = f"there is no column {field}. Check {flag}."
     else:
         fault = f"no column is named {field!r}. Check {flag}."
     return InputError(
