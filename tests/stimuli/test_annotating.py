@@ -3,8 +3,10 @@ import io
 import json
 
 import pytest
+import xlsxwriter
 
 import onegin
+from onegin.errors import InputError
 from onegin.stimuli.annotating import write_surprisal
 from onegin.text.read.corpus import as_files
 
@@ -87,3 +89,29 @@ def test_the_command(model, cli, tmp_path):
     arguments = ("surprisal", tmp_path / "model", "-", "--field", 2, "--by", 1)
     result = cli(*arguments, input="a,the\na,dog\n")
     assert result.stdout == "a,the,0.0,0.0,0\na,dog,1.0,1.0,0\n"
+
+
+@pytest.mark.parametrize(
+    ("by", "fault"),
+    [
+        ("item", "sheet 'Key': there is no column 'item'"),
+        (None, "sheet 'Key': its columns differ from those of .*sheet 'Data'"),
+    ],
+)
+def test_a_sheet_that_is_in_the_way_is_named_and_can_be_hidden(model, tmp_path, by, fault):
+    def workbook(*, hides_key):
+        content = io.BytesIO()
+        with xlsxwriter.Workbook(content) as book:
+            data, key = book.add_worksheet("Data"), book.add_worksheet("Key")
+            data.write_row(0, 0, ["item", "word"])
+            data.write_row(1, 0, [1, "the"])
+            key.write_row(0, 0, ["word", "what the participant saw"])
+            key.write_row(1, 0, ["rt", "the reading time"])
+            if hides_key:
+                key.hide()
+        return content.getvalue()
+
+    with pytest.raises(InputError, match=f"{fault}.*hide it"):
+        written(model, tmp_path, workbook(hides_key=False), "in.xlsx", field="word", by=by)
+    written(model, tmp_path, workbook(hides_key=True), "in.xlsx", field="word", by=by)
+    assert list(onegin.read(tmp_path / "out-in.xlsx", field="word")) == ["the"]

@@ -164,6 +164,8 @@ class RecordFormat(ABC):
     """An output named with one of these holds this format, and no other."""
     writer: ClassVar[type[Writer]] = Writer
     is_binary: ClassVar[bool] = False
+    unlike_advice: ClassVar[str] = "Give each its own."
+    """The way out when its records cannot share an output with those before."""
     is_splittable: ClassVar[bool] = False
     """Whether a worker can start at any line, and read on as plain lines."""
 

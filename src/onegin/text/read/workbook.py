@@ -39,6 +39,7 @@ UNPACKED_BYTES = 512 << 20
 SHEET_CELLS = 1 << 25
 _COLUMN = re.compile(rb"""r\s*=\s*["']([A-Za-z]+)\d""")
 _ROW = re.compile(rb"""r\s*=\s*["'][A-Za-z]*(\d{1,30})["']""")
+_HIDE_SHEET = "To leave a sheet out, hide it in Excel."
 _TIME_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
     datetime.date: "yyyy-mm-dd",
@@ -82,7 +83,7 @@ class _SheetWriter(Writer):
             self._row += 1
 
     def copy(self, part: BinaryIO, layout: Layout) -> None:
-        for rows in _sheets(part.read(), layout.source):
+        for _, rows in _sheets(part.read(), layout.source):
             self.write(list(rows)[1 if layout.columns else 0 :])
 
     def finish(self) -> None:
@@ -97,6 +98,7 @@ class Workbook(RecordFormat):
     suffixes = (".xlsx",)
     writer = _SheetWriter
     is_binary = True
+    unlike_advice = f"Give each file its own. {_HIDE_SHEET}"
 
     @staticmethod
     def claims(file: InputFile) -> bool:
@@ -105,22 +107,22 @@ class Workbook(RecordFormat):
     def batches(self) -> Iterator[Batch]:
         field, found = self.options.field, False
         names: list[str] = []
-        for rows in _sheets(self.file.stream.read(UNPACKED_BYTES), self.source):
+        for place, rows in _sheets(self.file.stream.read(UNPACKED_BYTES), self.source):
             first = list(islice(rows, HEADER_ROWS))
             shown = [[_as_text(cell) for cell in row] for row in first]
             names = names or likely_names(shown)
-            if field is not None and (header := find_header(shown, field, self.source)):
+            if field is not None and (header := find_header(shown, field, place)):
                 found = True
-                yield from self._sheet_batches(chain(first, rows), header)
+                yield from self._sheet_batches(chain(first, rows), header, place)
         if not found:
             raise no_such_column(self.source, field, names, self.options.field_flag)
 
-    def _sheet_batches(self, rows: Iterator[Row], header: Header) -> Iterator[Batch]:
-        refuse_taken_names(header.names, self.options.added, self.source)
+    def _sheet_batches(self, rows: Iterator[Row], header: Header, place: str) -> Iterator[Batch]:
+        refuse_taken_names(header.names, self.options.added, place)
         names = [] if header.row is None else [*header.names, *self.options.added]
-        layout = Layout(Workbook, self.source, names)
+        layout = Layout(Workbook, place, names)
         if self.options.wants_json_lines:
-            layout = Layout(JsonLines, self.source)
+            layout = Layout(JsonLines, place)
         start = 0 if header.row is None else header.row + 1
         batch = _SheetBatch(header, layout, self.options)
         for number, row in islice(enumerate(rows, 1), start, None):
@@ -150,7 +152,10 @@ class _SheetBatch(Batch):
         return [_as_text(row[self._header.text_column]).encode() for row in self._rows.values()]
 
     def keys(self) -> list[Key]:
-        columns = key_columns(self._header, self.options.by, self.layout.source)
+        try:
+            columns = key_columns(self._header, self.options.by, self.layout.source)
+        except InputError as error:
+            raise InputError(f"{error} {_HIDE_SHEET}") from error
         return [tuple(_as_text(row[at]).strip() for at in columns) for row in self._rows.values()]
 
     def written(self, kept: Mask, added: Columns) -> Any:
@@ -177,17 +182,18 @@ def _as_text(cell: Any) -> str:
     return str(cell).upper() if isinstance(cell, bool) else str(_as_shown(cell))
 
 
-def _sheets(content: bytes, source: str) -> Iterator[Iterator[Row]]:
-    """The rows of each visible sheet, from its cell A1."""
+def _sheets(content: bytes, source: str) -> Iterator[tuple[str, Iterator[Row]]]:
+    """What messages call each visible sheet, and its rows from cell A1."""
     advice = "Copy it again, or save it again from Excel."
     with library_errors(f"{source}: this workbook is damaged", advice):
         _check_archive(content, source)
         calamine = import_extra("python_calamine", "xlsx")
         shown = calamine.SheetTypeEnum.WorkSheet, calamine.SheetVisibleEnum.Visible
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for sheet in book.sheets_metadata:
-            if (sheet.typ, sheet.visible) == shown:
-                yield iter(book.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False))
+        names = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == shown]
+        for name in names:
+            place = f"{source}, sheet {name!r}" if len(names) > 1 else source
+            yield place, iter(book.get_sheet_by_name(name).to_python(skip_empty_area=False))
 
 
 def _check_archive(content: bytes, source: str) -> None:

@@ -59,7 +59,7 @@ def check_layout(layout: Layout, first: Layout | None, output: str) -> None:
         fault = "its columns differ from those of"
     raise InputError(
         f"{layout.source}: {fault} {first.source}, so they cannot share an output. "
-        "Give each its own."
+        f"{layout.format.unlike_advice}"
     )
 
 
