@@ -78,3 +78,11 @@ def test_a_file_cut_short(run, name, kept):
 def test_pickled_objects_are_not_opened(run):
     np.save("objects.npy", np.array([{}], dtype=object))
     assert "file of numbers" in run(f"{DECODE} objects.npy", 1).err
+
+
+def test_further_columns_of_references_are_not_counted_as_words(run):
+    command = f"{DECODE} one.npy --references said.tsv"
+    Path("said.tsv").write_text("one\tthe cat\t0.0\t1.5\n")
+    assert "the line for 'one' has more than two columns" in run(command, 1).err
+    Path("said.tsv").write_text("one\t\tthe cat\t\n")
+    assert "in 2 words" in run(command).err

@@ -49,6 +49,7 @@ def test_no_frames(scores):
         (np.zeros((5, 2)), "name it with `blank`"),
         (np.zeros((5, 4)), "set `blank` to 3"),
         (np.zeros((5, 9)), r"shape \(5, 9\), but should be frames × 3"),
+        (np.zeros((4, 5)), "added_tokens.json"),
         (np.zeros((2, 5, 3)), "decode_many"),
         ([1, 2, 3], "one recording at a time"),
         ([[0, 1, 2], [0, np.nan, 2]], "frame 1 holds nan"),

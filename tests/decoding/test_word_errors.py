@@ -14,3 +14,7 @@ def test_substitutions_deletions_and_insertions(heard, errors):
 def test_the_rate_is_over_all_the_words():
     assert word_errors(["a", "b c d"], ["x", "b c d"]).rate == 1 / 4
     assert word_errors(["a"], [""]).rate is None
+
+
+def test_a_curly_apostrophe_is_no_error_but_a_missing_one_is():
+    assert word_errors(["IT'S ANNE'S", "its"], ["it’s Anne’s", "it’s"]) == (1, 3)

@@ -73,6 +73,8 @@ def _way_out(shape: tuple[int, ...], columns: int) -> str:
         return "If one of the labels is the blank, name it with `blank`."
     if shape[1] == columns + 1:
         return f"If the blank is a last column that has no label, set `blank` to {columns}."
+    if shape[1] > columns:
+        return "Use all the labels of the model that made them, with any in its added_tokens.json."
     return "Use the labels of the model that made them."
 
 

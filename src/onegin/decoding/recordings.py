@@ -69,6 +69,11 @@ def read_references(path: str, names: Iterable[str]) -> list[str]:
         name, _, words = line.partition("\t" if "\t" in line else " ")
         if name in said:
             raise InputError(f"{path}: {name!r} has two lines. Give each recording one.")
+        if "\t" in words.strip():
+            raise InputError(
+                f"{path}: the line for {name!r} has more than two columns. "
+                "Keep only the recording's name and the words that were said."
+            )
         said[name] = words
     try:
         return [said[name] for name in names]

@@ -17,10 +17,14 @@ class WordErrors(NamedTuple):
         return self.errors / self.words if self.words else None
 
 
+def _words(text: str) -> list[str]:
+    """Most speech models' labels have only one case and one apostrophe, so neither is compared."""
+    return text.casefold().replace("’", "'").split()
+
+
 def errors_of_each(transcripts: Iterable[str], references: Iterable[str]) -> list[int]:
-    """Case is ignored, since most speech models' labels have only one."""
     return [
-        Levenshtein.distance(transcript.casefold().split(), reference.casefold().split())
+        Levenshtein.distance(_words(transcript), _words(reference))
         for transcript, reference in zip(transcripts, references, strict=True)
     ]
 
