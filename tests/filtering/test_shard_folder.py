@@ -104,3 +104,13 @@ def test_overlap_keeps_each_format():
     table = gzip.decompress(Path("out/c.csv.gz").read_bytes())
     assert table.endswith(b'overlap_passage\n1,"a\nb c d",0.75,3,a b c\n')
     assert pq.read_table("out/d.parquet")["overlap_passage"].to_pylist() == ["", "a b c"]
+
+
+@pytest.mark.parametrize("command", ["filter", "overlap"])
+def test_a_folder_without_its_slash_is_told_to_add_one(command, capsys):
+    assert exit_status(["index", "in", "--field", "text", "-o", "test.index"]) == 0
+    Path("out").mkdir()
+    arguments = [command, "test.index", "in", "--field", "text", "-o"]
+    assert exit_status([*arguments, "out"]) == 1
+    assert "Write out/ to put" in capsys.readouterr().err
+    assert exit_status([*arguments, "out/"]) == 0

@@ -12,15 +12,14 @@ import numpy as np
 from onegin.errors import InputError, OptionError, real_number
 from onegin.filtering.fingerprints import fingerprint
 from onegin.filtering.model_file import ModelFile
-from onegin.filtering.shard_folder import Shard, plan_shards, run_each
+from onegin.filtering.shard_folder import Shard, check_single_output, plan_shards, run_each
 from onegin.filtering.stages import Tally
 from onegin.kinds.index.overlaps import OverlapFinder, Overlaps, checked_run
 from onegin.kinds.index.suffix_backend import SuffixBackend
 from onegin.query.engine import Engine
 from onegin.query.language_model import engine_of
-from onegin.storage.model_files import DOCUMENTS
 from onegin.system.cluster import Client
-from onegin.system.output import check_output, names_folder
+from onegin.system.output import names_folder
 from onegin.system.progress import stage
 from onegin.system.threads import in_order, thread_count
 from onegin.text.read.corpus import FileCorpus
@@ -81,7 +80,7 @@ def write_overlaps(
     elif client is not None:
         raise OptionError("on a cluster, the output is a folder. End its name with a /.")
     else:
-        check_output(output, [*corpus.files, index], only=DOCUMENTS)
+        check_single_output(output, [*corpus.files, index])
         with open_output(output, output) as records:
             tally = _write(search, _batches(corpus, options), records)
             tally.require_good_records()

@@ -11,10 +11,10 @@ from onegin.filtering.local import filter_here
 from onegin.filtering.measures import warn_of_totals
 from onegin.filtering.model_file import ModelFile
 from onegin.filtering.selection import FilterReport, Limits, checked_buckets
+from onegin.filtering.shard_folder import check_single_output
 from onegin.filtering.stages import Job
 from onegin.query.language_model import LanguageModel, engine_of
-from onegin.storage.model_files import DOCUMENTS
-from onegin.system.output import StrPath, check_output, names_folder, path_name
+from onegin.system.output import StrPath, names_folder, path_name
 from onegin.system.threads import thread_count
 from onegin.text.read.corpus import CorpusLike, as_rows
 from onegin.text.read.job_files import files_of
@@ -71,7 +71,7 @@ def filter_documents(
     if cutoffs:
         added.append("bucket")
     if not names_folder(target):
-        check_output(target, inputs, only=DOCUMENTS)
+        check_single_output(target, inputs)
     options = options_for_writing(documents, target, tuple(added), prefix)
     options = dataclasses.replace(
         options,

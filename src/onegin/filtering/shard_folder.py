@@ -13,11 +13,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from onegin.errors import OptionError, file_errors
+from onegin.errors import FileError, OptionError, file_errors
 from onegin.filtering.fingerprints import file_state, fingerprint
 from onegin.filtering.stages import Tally
+from onegin.storage.model_files import DOCUMENTS
 from onegin.system.cluster import Client, require_shared, run_on
-from onegin.system.output import check_output, replacing
+from onegin.system.output import STANDARD_OUTPUT, check_output, replacing
 from onegin.system.progress import stage
 from onegin.system.renaming import move_into_place
 from onegin.system.scratch import temporary_folder
@@ -88,6 +89,17 @@ class Shard:
     def opened(self, options: ReadOptions) -> AbstractContextManager[RecordFormat]:
         options = replace(options, wants_json_lines=is_json_lines_name(self.source))
         return open_records(self.path, options, source=self.source)
+
+
+def check_single_output(name: str, inputs: Iterable[str]) -> None:
+    """Check an output that is one file, whose name may be a folder's without the final slash."""
+    with file_errors(name, "write"):
+        if name != STANDARD_OUTPUT and Path(name).is_dir():
+            raise FileError(
+                f"{name}: this is a folder. Write {name}/ to put a file there for each input, "
+                "or give the name of one file."
+            )
+    check_output(name, inputs, only=DOCUMENTS)
 
 
 def plan_shards(
