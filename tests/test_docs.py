@@ -135,9 +135,8 @@ def downloads(data, tmp_path):
         "onegin.txt": "text/onegin_opening.txt",
         "clips.npz": "decoding/light.npz",
         "said.tsv": "decoding/references.tsv",
-        "wav2vec2/vocab.json": "decoding/labels.json",
+        "labels.json": "decoding/labels.json",
     }.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
         shutil.copy(data / source, tmp_path / name)
     return tmp_path
 
