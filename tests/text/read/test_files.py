@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from xopen import xopen
 
+import onegin
 from onegin.errors import InputError, MissingFileError
 from onegin.text.read.corpus import as_files, as_rows, read
 from onegin.text.read.files import open_bytes
@@ -140,3 +141,12 @@ def test_zstd_that_opens_with_a_skippable_frame(tmp_path):
 def test_text_that_starts_as_bzip2_does(tmp_path, text):
     (tmp_path / "a").write_bytes(text)
     assert content(tmp_path / "a") == text
+
+
+def test_a_downloaded_datasets_readme_holds_no_records(tmp_path):
+    (tmp_path / "README.md").write_text("# Tea")
+    (tmp_path / "LICENSE").write_text("Free")
+    (tmp_path / "train.jsonl").write_text('{"text": "green tea"}')
+    assert list(onegin.read(tmp_path, field="text")) == ["green tea"]
+    (tmp_path / "train.jsonl").unlink()
+    assert list(onegin.read(tmp_path)) == ["Free", "# Tea"]

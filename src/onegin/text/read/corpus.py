@@ -214,7 +214,7 @@ def read(
     if not paths:
         raise OptionError('there is nothing to read. Name a file, or "-" for standard input.')
     names = [_path_name(path) for path in paths]
-    files = tuple(file for name in names for file in list_files(name))
+    files = tuple(file for name in names for file in list_files(name, of_records=field is not None))
     sizes = [size for file in files if (size := size_on_disk(file)) is not None]
     name = source_name(names[0]) + (f" and {len(names) - 1} more" if names[1:] else "")
     total = sum(sizes) if len(sizes) == len(files) else None

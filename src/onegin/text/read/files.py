@@ -5,6 +5,7 @@ What is done for each file avoids `Path`, which takes longer to build than a fil
 
 import io
 import os
+import re
 import select
 import stat
 import sys
@@ -18,6 +19,7 @@ from onegin.text.read.compression import decompressed
 from onegin.text.read.sniff import HEAD_BYTES, FileType, identify
 
 STANDARD_INPUT = "-"
+_ABOUT_THE_DATA = re.compile(r"(README|LICEN[CS]E)(\.md|\.txt|\.rst)?", re.IGNORECASE)
 
 OnRead = Callable[[int], object]
 """Is told how many more bytes were read from disk."""
@@ -28,8 +30,11 @@ def source_name(path: str | os.PathLike[str]) -> str:
     return "standard input" if os.fspath(path) == STANDARD_INPUT else os.fspath(path)
 
 
-def list_files(path: str) -> list[str]:
-    """`path` itself, or the files below it in sorted order. Hidden ones are left out."""
+def list_files(path: str, *, of_records: bool) -> list[str]:
+    """`path` itself, or the files below it in sorted order. Hidden ones are left out.
+
+    So are the README and the licence that come with a dataset, as they hold no records.
+    """
     if path == STANDARD_INPUT:
         return [path]
     if not path or "\0" in path:
@@ -40,6 +45,8 @@ def list_files(path: str) -> list[str]:
     files = list(_files_below(str(Path(path)), above=()))
     if not files:
         raise InputError(f"{path}: this folder holds no files, hidden ones aside. Check the path.")
+    if of_records:
+        files = [file for file in files if not _ABOUT_THE_DATA.fullmatch(Path(file).name)] or files
     return _without_bookkeeping(files, Path(path))
 
 
