@@ -30,6 +30,11 @@ def absent(reason):
     stop(reason)
 
 
+replaces_a_mapped_file = pytest.mark.skipif(
+    sys.platform == "win32", reason="Windows lets nothing change or replace a mapped file."
+)
+
+
 @pytest.fixture
 def always_mapped(monkeypatch):
     """Small files are mapped, as large ones are."""
@@ -70,12 +75,15 @@ def cli():
     """Runs `python -m onegin` with these arguments, and returns the finished process."""
 
     def run(*args, input=None):
-        return subprocess.run(
+        # As bytes, since Windows would otherwise change the input's line ends.
+        done = subprocess.run(
             [sys.executable, "-m", "onegin", *map(str, args)],
-            input=input or "",
+            input=(input or "").encode(),
             capture_output=True,
-            encoding="utf-8",
             timeout=300,
         )
+        done.stdout = done.stdout.decode().replace("\r\n", "\n")
+        done.stderr = done.stderr.decode().replace("\r\n", "\n")
+        return done
 
     return run

@@ -11,6 +11,7 @@ import pytest
 
 import onegin
 from onegin import OneginError, OneginWarning, kenlm
+from onegin.kenlm.launchers import write_launchers
 from onegin.kenlm.resources import memory_bytes, temp_folder
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
@@ -167,6 +168,18 @@ def test_the_probability_of_an_absent_unk(ours, theirs, data, name):
     theirs("build_binary", "-u", "-7.5", data / "dialects" / name, "theirs")
     found, expected = (theirs("query", "-n", path, input=b"zzz\n") for path in ("ours", "theirs"))
     assert found == expected
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="Launchers are batch files only on Windows.")
+def test_a_batch_file_runs_a_python_whose_path_is_not_ascii(ours, monkeypatch):
+    Path("Zoë.cmd").write_text(f'@"{sys.executable}" %*\n', "oem")
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "executable", str(Path("Zoë.cmd").absolute()))
+        write_launchers("a b/bin")
+    flags = ["-o", "2", "--discount_fallback"]
+    launcher = Path("a b/bin/lmplz.cmd").absolute()
+    done = subprocess.run([launcher, *flags], input=TINY, capture_output=True, check=True)
+    assert done.stdout == ours("lmplz", *flags, input=TINY)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Launchers are batch files there.")

@@ -9,6 +9,7 @@ import onegin
 from onegin.cli.program import exit_status
 from onegin.errors import OptionError
 from onegin.training import trainer
+from tests.conftest import replaces_a_mapped_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 TEXT = "the cat sat\nthe dog sat down\na cat ran\n"
@@ -55,6 +56,15 @@ def test_an_input_is_never_replaced(write):
 def test_an_open_file_is_an_input():
     with Path("a.txt").open() as lines, pytest.raises(OptionError, match="both an input"):
         onegin.filter_documents(onegin.load("m"), lines, "a.txt")
+
+
+@pytest.mark.usefixtures("always_mapped")
+def test_large_counts_are_let_go_before_they_are_brought_up_to_date():
+    """Windows could not replace them while they were mapped."""
+    Path("new").write_text("green tea\n")
+    onegin.count(["green tea"], 2).save("all")
+    assert exit_status(["count", "all", "new", "-o", "all"]) == 0
+    assert onegin.load_counts("all")["green tea"] == 2
 
 
 def test_a_lossless_update_may_be_in_place():
@@ -139,7 +149,7 @@ def test_a_name_that_promises_another_format_is_refused():
                 saved.save(name)
 
 
-@pytest.mark.parametrize("spills", [False, True])
+@pytest.mark.parametrize("spills", [False, pytest.param(True, marks=replaces_a_mapped_file)])
 def test_training_returns_its_own_model_when_another_takes_its_file(monkeypatch, spills):
     def overtaken(path, **options):
         Path("m").replace(path)
@@ -149,6 +159,17 @@ def test_training_returns_its_own_model_when_another_takes_its_file(monkeypatch,
     if spills:
         monkeypatch.setattr("onegin.training.within_budget.MAX_TOKENS", 1)
     assert "tea" in onegin.train(["green tea", "black tea"], 2, output="shared").vocab
+
+
+@pytest.mark.parametrize("spills", [False, True])
+def test_training_again_replaces_a_small_model_that_is_still_in_use(monkeypatch, spills):
+    """A notebook's cell does this when it is run again. On Windows, a mapping would forbid it."""
+    if spills:
+        monkeypatch.setattr("onegin.training.within_budget.MAX_TOKENS", 1)
+    first = onegin.train(["green tea"], 2, output="again")
+    onegin.train(["black coffee"], 2, output="again")
+    assert "tea" in first.vocab
+    assert "coffee" in onegin.load("again").vocab
 
 
 def test_counts_for_a_spreadsheet_hold_no_formula_and_read_back_the_same():

@@ -11,6 +11,7 @@ from onegin.system.scratch import temporary_folder
 from onegin.text.read.files import open_bytes
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
+short_paths = pytest.mark.skipif(os.name == "nt", reason="a whole path has 260 characters at most")
 
 
 def write(path, interrupted=False):
@@ -20,7 +21,7 @@ def write(path, interrupted=False):
             raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize("name", ["m", "m.gz", "m" * 250])
+@pytest.mark.parametrize("name", ["m", "m.gz", pytest.param("m" * 250, marks=short_paths)])
 def test_a_failed_write_leaves_only_the_old_file(tmp_path, name):
     (tmp_path / name).write_bytes(b"old")
     with pytest.raises(KeyboardInterrupt):
@@ -102,7 +103,6 @@ def test_the_owner_and_the_group_survive(tmp_path):
     assert (path.stat().st_uid, path.stat().st_gid) == (1234, 4321)
 
 
-@posix
 def test_what_a_killed_run_left_is_removed_and_what_is_in_use_is_not(tmp_path):
     killed = """
 import os, sys
@@ -112,7 +112,7 @@ with temporary_folder(sys.argv[1]), replacing(sys.argv[1] + "/m"):
     os._exit(9)
 """
     subprocess.run([sys.executable, "-c", killed, tmp_path], check=False)
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len([path for path in tmp_path.iterdir() if path.suffix != ".lock"]) == 2
     (tmp_path / ".m.0123abcd.partial").write_text("another program's")
     with temporary_folder(tmp_path) as folder, replacing(tmp_path / "m"):
         write(tmp_path / "m")

@@ -1,5 +1,6 @@
 """Small programs with another toolkit's names, for recipes that look for those in a folder."""
 
+import os
 import shlex
 import sys
 from collections.abc import Mapping
@@ -29,18 +30,25 @@ def write_launchers(folder: str, programs: Mapping[str, str] = PROGRAMS) -> list
                 raise FileError(f"{path}: this file exists. Remove it, or choose another folder.")
         for path in paths:
             with replacing(path) as stream:
-                stream.write(_script(programs[path.stem]).encode(errors="surrogateescape"))
+                stream.write(_script(programs[path.stem]))
             mode = path.stat().st_mode
             path.chmod(mode | (mode & 0o444) >> 2)
     return paths
 
 
-def _script(program: str) -> str:
+def _script(program: str) -> bytes:
     # With -P, a folder named onegin or numpy in the recipe's own folder is not imported.
     command = f"-P -m onegin {program}"
     if sys.platform == "win32":
-        return f'@rem {_MARK}\r\n@"{sys.executable.replace("%", "%%")}" {command} %*\r\n'
-    return f'#!/bin/sh\n# {_MARK}\nexec {shlex.quote(sys.executable)} {command} "$@"\n'
+        script = f'@rem {_MARK}\r\n@"{sys.executable.replace("%", "%%")}" {command} %*\r\n'
+        try:
+            return script.encode("oem")  # the code page in which batch files are read
+        except UnicodeEncodeError:
+            raise FileError(
+                f"{sys.executable}: a batch file cannot spell this path. Install Onegin in a "
+                "virtual environment whose path is plain ASCII."
+            ) from None
+    return os.fsencode(f'#!/bin/sh\n# {_MARK}\nexec {shlex.quote(sys.executable)} {command} "$@"\n')
 
 
 def _is_launcher(path: Path) -> bool:

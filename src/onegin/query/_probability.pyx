@@ -1,7 +1,8 @@
 """One token's probability after a list of tokens, which a user's own search asks for very often."""
 
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
-from libc.math cimport INFINITY, pow
+from cpython.number cimport PyNumber_Power
+from libc.math cimport INFINITY
 from libc.stdint cimport uint8_t, uint32_t
 
 from onegin.query._scoring cimport MAX_CONTEXT, Scorer
@@ -84,7 +85,8 @@ cdef class TokenScorer:
             score += self.speller.score(token.text, token.size)
         if score == -INFINITY:
             hint_at_smoothing()
-        return pow(10, score)
+        # Python's own power, as on the general path. A C compiler's may round otherwise.
+        return PyNumber_Power(10.0, score, None)
 
     cdef uint32_t id_of(self, str word, Token* token) except? 0:
         cdef Py_ssize_t size

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -41,10 +42,8 @@ class MappedFile:
 
         Each fault then reads megabytes. That pays only if most of the file is used, and can stay.
         """
-        if not hasattr(mmap, "MADV_HUGEPAGE"):
-            return
-        if 2 * len(self.content) <= total_memory():
-            with suppress(OSError):  # A kernel may be built without them.
+        if sys.platform == "linux" and 2 * len(self.content) <= total_memory():
+            with suppress(OSError, AttributeError):  # Linux or Python may be built without them.
                 self._map.madvise(mmap.MADV_HUGEPAGE)
 
 

@@ -39,7 +39,8 @@ def connect(scheduler: str | None) -> Iterator[Client | None]:
         return
     distributed = import_extra("distributed", "dask")
     is_file = Path(scheduler).is_file()
-    if not is_file and ":" not in scheduler:
+    _, after_drive = os.path.splitdrive(scheduler)
+    if not is_file and ":" not in after_drive:
         raise MissingFileError(
             f"{scheduler}: there is no such scheduler file. Give the file that `dask scheduler "
             "--scheduler-file` wrote, or an address such as tcp://127.0.0.1:8786."

@@ -53,30 +53,57 @@ def _tidy(folder: Path) -> None:
                     shutil.rmtree(path)
                 else:
                     path.unlink()
-            elif is_old and sys.platform == "win32":
-                path.unlink()  # Windows has no such locks, but refuses this if the file is open.
 
 
 def _machine() -> str:
-    name = os.environ.get("COMPUTERNAME", "") if sys.platform == "win32" else os.uname().nodename
+    if sys.platform == "win32":
+        name = os.environ.get("COMPUTERNAME", "")
+    else:
+        name = os.uname().nodename
     return f"{zlib.crc32(os.fsencode(name)):08x}"
 
 
-@contextmanager
-def _locked(path: Path, *, wait: bool) -> Iterator[bool]:
-    """Gives whether the lock was had. Some file systems have none."""
-    descriptor, is_locked = None, False
-    try:
-        if sys.platform != "win32":
-            import fcntl
+if sys.platform == "win32":
 
+    @contextmanager
+    def _locked(path: Path, *, wait: bool) -> Iterator[bool]:
+        """Gives whether the lock was had. It is a file beside `path`, which is held open.
+
+        Windows will not delete an open file. Nor will it rename one, so `path` cannot be the lock.
+        """
+        lock = path.with_name(f"{path.name}.lock")
+        while True:
+            try:
+                lock.unlink(missing_ok=True)
+                held = lock.open("xb")
+                break
+            except (PermissionError, FileExistsError):
+                if not wait or not lock.exists():
+                    yield False
+                    return
+                time.sleep(0.01)
+        try:
+            with held:
+                yield True
+        finally:
+            with suppress(OSError):  # Another run may hold it by now.
+                lock.unlink()
+
+else:
+    import fcntl
+
+    @contextmanager
+    def _locked(path: Path, *, wait: bool) -> Iterator[bool]:
+        """Gives whether the lock was had. Some file systems have none."""
+        descriptor, is_locked = None, False
+        try:
             with suppress(OSError):
                 # NFS locks only what is open for writing.
                 access = os.O_RDONLY if path.is_dir() else os.O_WRONLY
                 descriptor = os.open(path, access | os.O_NOFOLLOW | os.O_NONBLOCK)
                 fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
                 is_locked = True
-        yield is_locked
-    finally:
-        if descriptor is not None:
-            os.close(descriptor)
+            yield is_locked
+        finally:
+            if descriptor is not None:
+                os.close(descriptor)

@@ -58,7 +58,8 @@ def test_every_estimator(
         patch.setattr(within_budget, "MAX_TOKENS", 0)
         patch.setattr(pipeline, "SHARD_TOKENS", 12)
         onegin.train(sentences, order, output=folder / name, threads=1, **options)
-    assert [path.name for path in folder.iterdir()] == [name]
+    if sys.platform != "win32":  # There, the temporary file of a mapped model stays until exit.
+        assert [path.name for path in folder.iterdir()] == [name]
     assert (folder / name).read_bytes() == expected
 
 
@@ -144,6 +145,11 @@ def test_the_model_outlives_its_temporary_file(tmp_path, spilling, name):
         assert onegin.load(tmp_path / name).score("a b d") == pytest.approx(expected)
     if sys.platform != "win32":
         assert [path.name for path in tmp_path.iterdir()] == [name] * bool(name)
+
+
+def test_the_command_leaves_no_temporary_file(cli, text, tmp_path):
+    cli("train", text, "-o", tmp_path / "model.arpa", "--memory", "85M").check_returncode()
+    assert [path.name for path in tmp_path.iterdir()] == ["model.arpa"]
 
 
 def test_standard_input(cli, text, tmp_path):

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 
@@ -107,7 +107,7 @@ class Parquet(RecordFormat):
                 copy = stack.enter_context(tempfile.TemporaryFile())
                 shutil.copyfileobj(self.file.stream, copy)
                 copy.flush()
-            yield copy, None
+            yield cast(BinaryIO, copy), None
 
 
 class _ArrowBatch(Batch):
