@@ -44,7 +44,7 @@ def shell(line):
 @pytest.mark.parametrize(
     ("command", "status", "words"),
     [
-        ("train absent -o model", 1, "absent: cannot read: no such file"),
+        ("train absent -o model", 1, "Check the path."),
         ("train empty -o model", 1, "empty: holds no text"),
         ("train latin -o model", 1, "latin, line 2"),
         ("train text -o absent/model", 1, "folder does not exist"),

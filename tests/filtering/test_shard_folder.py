@@ -33,7 +33,7 @@ def run(model, output="out/", **options):
 
 def contents(folder):
     files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def inodes():

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import onegin
 from onegin.cli.demo import builtin_text
+from tests.conftest import replaces_a_mapped_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 
@@ -97,6 +98,7 @@ def test_a_spawned_process_can_score(model, tmp_path):
 
 
 @pytest.mark.usefixtures("always_mapped")
+@replaces_a_mapped_file
 def test_a_pickle_never_turns_into_another_model(tmp_path):
     path = tmp_path / "m"
     onegin.train(["a b"]).save(path)

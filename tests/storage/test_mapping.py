@@ -1,6 +1,7 @@
 """Huge pages are asked for only where they pay."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,8 @@ import pytest
 import onegin
 
 pytestmark = pytest.mark.skipif(
-    not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="needs Linux's huge pages"
+    sys.platform != "linux" or not Path("/sys/kernel/mm/transparent_hugepage").exists(),
+    reason="needs Linux's huge pages",
 )
 LINES = [f"a b{number} c" for number in range(2000)]
 

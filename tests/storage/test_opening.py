@@ -18,6 +18,7 @@ from onegin.explore.shelf import Shelf
 from onegin.query.language_model import engine_of
 from onegin.storage.container import read_container, write_container
 from onegin.text.read.corpus import as_files
+from tests.conftest import replaces_a_mapped_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 mapped = pytest.mark.usefixtures("always_mapped")
@@ -105,6 +106,7 @@ def test_a_small_model_outlives_its_file(path, kind):
 
 
 @mapped
+@replaces_a_mapped_file
 @pytest.mark.parametrize("change", [zero_the_middle, lambda path: path.write_bytes(b"")])
 @pytest.mark.parametrize("kind", ["table", "kenlm"])
 def test_a_mapped_model_notices_that_its_file_was_written_over(path, kind, change):
@@ -119,6 +121,7 @@ def test_a_mapped_model_notices_that_its_file_was_written_over(path, kind, chang
 
 
 @mapped
+@replaces_a_mapped_file
 def test_mapped_counts_notice_it_too(path):
     counts = onegin.load_counts(written("counts", path))
     onegin.train(counts)
@@ -128,7 +131,7 @@ def test_mapped_counts_notice_it_too(path):
 
 
 @mapped
-@pytest.mark.skipif(os.name == "nt", reason="Windows keeps a mapped file's name")
+@replaces_a_mapped_file
 @pytest.mark.parametrize("kind", ["table", "kenlm"])
 def test_a_mapped_model_and_its_pickle_outlive_the_name(path, kind):
     model = onegin.load(written(kind, path))

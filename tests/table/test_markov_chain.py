@@ -29,7 +29,7 @@ def solved(model):
             after = (*state, token)[len(state) + 1 - min(room, len(state) + 1) :]
             matrix[at, 0 if token in ("<s>", "</s>") else states.index(after)] += prob
     equations = np.vstack([matrix.T - np.eye(len(states)), np.ones(len(states))])
-    mass = np.linalg.lstsq(equations, np.eye(len(states) + 1)[-1])[0]
+    mass = np.linalg.lstsq(equations, np.eye(len(states) + 1)[-1], rcond=None)[0]
     bits = -(rows * np.log2(np.where(rows > 0, rows, 1))).sum(axis=1)
     return mass @ rows, mass @ bits
 

@@ -45,7 +45,7 @@ LINES = {
 
 @pytest.fixture
 def book(tmp_path):
-    (path := tmp_path / "book.txt").write_text(BOOK, newline="\r\n")
+    (path := tmp_path / "book.txt").write_text(BOOK, "utf-8", newline="\r\n")
     return path
 
 
@@ -80,7 +80,7 @@ def test_records_of_wrapped_text(tmp_path):
 
 
 def test_each_small_file_of_a_folder_is_judged(tmp_path):
-    (tmp_path / "a").write_text("\n\n".join(PARAGRAPHS[:6]))
+    (tmp_path / "a").write_text("\n\n".join(PARAGRAPHS[:6]), "utf-8")
     (tmp_path / "b").write_text("one\ntwo")
     assert list(onegin.read(tmp_path)) == [
         *onegin.read(tmp_path / "a", split="sentences"),

@@ -87,8 +87,9 @@ def test_a_tie_that_the_words_before_it_settle(tmp_path):
         [piece for word in library.encode_as_pieces(line.split()) for piece in word]
         for line in lines
     ]
-    assert by_word != expected
     assert split_as_block(Tokenizer(path), lines) == expected
+    if by_word == expected:
+        absent("This platform's SentencePiece trained a model with no such tie.")
 
 
 def byte_level():
