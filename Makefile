@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := $(shell find src -name '*.pyx')
 HEADERS := $(shell find src -name '*.pxd' -o -name '*.pxi')
 
-.PHONY: demo test test-clients test-lowest lint bench
+.PHONY: demo test test-clients test-lowest test-platforms lint bench
 .NOTPARALLEL:
 
 demo: .venv/built
@@ -23,10 +23,16 @@ test-clients: .venv/with-clients
 test-lowest:
 	PYTHON=$(PYTHON) .ci/lowest $(ARGS)
 
+# The demo and the tests on Windows under Wine, and on Arm under QEMU.
+test-platforms: .venv/with-dev
+	$(PIP) uv
+	platforms/run $(ARGS)
+
 lint: .venv/with-dev .venv/with-bench
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy src benchmarks
+	$(BIN)/mypy src --platform win32 --cache-dir .mypy_cache/windows
 	$(BIN)/python -m mypy.stubtest --ignore-disjoint-bases --allowlist .ci/stubtest-allowlist $(subst /,.,$(KERNELS:src/%.pyx=%))
 	PATH="$(BIN):$$PATH" cython-lint $(KERNELS) $(HEADERS)
 

@@ -32,17 +32,19 @@ def extension(source: Path) -> Extension:
     return Extension(name, [source.as_posix()], extra_compile_args=FLAGS)
 
 
+def kernels() -> list[Extension]:
+    """Translates every kernel to C, ready for the compiler."""
+    sources = [Path("src", *SHARED.split(".")).with_suffix(".c"), *Path("src").rglob("*.pyx")]
+    return cythonize(
+        [extension(source) for source in sorted(sources)],
+        force=True,
+        nthreads=CORES,
+        compiler_directives=DIRECTIVES,
+        include_path=["src"],
+        shared_utility_qualified_name=SHARED,
+    )
+
+
 # Cython's worker processes import this file again where they are spawned, as on Windows.
 if __name__ == "__main__":
-    sources = [Path("src", *SHARED.split(".")).with_suffix(".c"), *Path("src").rglob("*.pyx")]
-    setup(
-        ext_modules=cythonize(
-            [extension(source) for source in sorted(sources)],
-            force=True,
-            nthreads=CORES,
-            compiler_directives=DIRECTIVES,
-            include_path=["src"],
-            shared_utility_qualified_name=SHARED,
-        ),
-        options={"build_ext": {"parallel": CORES}},
-    )
+    setup(ext_modules=kernels(), options={"build_ext": {"parallel": CORES}})
