@@ -30,6 +30,10 @@ def absent(reason):
     stop(reason)
 
 
+# QEMU answers for the kernel here: it ignores madvise, makes up /proc, and adds its own memory.
+needs_linux_itself = pytest.mark.skipif(
+    sys.platform != "linux" or "QEMU_CPU" in os.environ, reason="It needs Linux, and not emulated."
+)
 replaces_a_mapped_file = pytest.mark.skipif(
     sys.platform == "win32", reason="Windows lets nothing change or replace a mapped file."
 )

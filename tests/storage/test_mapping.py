@@ -1,16 +1,15 @@
 """Huge pages are asked for only where they pay."""
 
 import re
-import sys
 from pathlib import Path
 
 import pytest
 
 import onegin
+from tests.conftest import needs_linux_itself
 
 pytestmark = pytest.mark.skipif(
-    sys.platform != "linux" or not Path("/sys/kernel/mm/transparent_hugepage").exists(),
-    reason="needs Linux's huge pages",
+    not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="needs Linux's huge pages"
 )
 LINES = [f"a b{number} c" for number in range(2000)]
 
@@ -20,6 +19,7 @@ def wants_huge_pages(path):
     return "hg" in re.search(rf"{re.escape(str(path))}\n.*?VmFlags:(.*?)\n", maps, re.S)[1].split()
 
 
+@needs_linux_itself
 @pytest.mark.usefixtures("always_mapped")
 @pytest.mark.parametrize("format", ["onegin", "kenlm"])
 @pytest.mark.parametrize(

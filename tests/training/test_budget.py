@@ -9,6 +9,7 @@ import pytest
 
 import onegin
 from onegin.training.shards import plan
+from tests.conftest import needs_linux_itself
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 
@@ -52,7 +53,7 @@ def test_rare_words_never_overfill_a_slice(tmp_path):
     assert onegin.train(text, 3, memory="80M", temp_dir=tmp_path).info()["tokens"] == 1_010_000
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="It reads the peak from /proc.")
+@needs_linux_itself
 @pytest.mark.parametrize("library", ["Parquet", "xz"])
 def test_other_libraries_count_toward_the_peak(text, tmp_path, library):
     source, field, output = text, None, tmp_path / "model.arpa.xz"

@@ -77,19 +77,21 @@ def test_pieces_are_sentencepiece_s_own(tmp_path, model_type, options, is_cached
 
 
 def test_a_tie_that_the_words_before_it_settle(tmp_path):
-    runs = [f"{a}{'z' * size}{b}" for a in "abcdef" for b in "ghijkl" for size in (1, 2)]
-    path = trained(tmp_path, [*TEXT, *runs])
+    # Not TEXT, which changes with Python's version, and then may give no such tie.
+    draw, letters = random.Random(1), "etaoinsl"
+    words = ["".join(draw.choices(letters, k=draw.randint(1, 7))) for _ in range(600)]
+    text = [" ".join(draw.choices(words, k=draw.randint(3, 20))) for _ in range(300)]
+    path = trained(tmp_path, text)
     library = sentencepiece.SentencePieceProcessor(str(path))
-    tied = " ".join(letter * size for letter in "elsz" for size in (3, 4, 5))
-    lines = [f"{line} {tied}" for line in TEXT]
+    tied = " ".join(letter * size for letter in letters for size in (3, 4, 5))
+    lines = [f"{line} {tied}" for line in text]
     expected = library.encode_as_pieces(lines)
     by_word = [
         [piece for word in library.encode_as_pieces(line.split()) for piece in word]
         for line in lines
     ]
+    assert by_word != expected
     assert split_as_block(Tokenizer(path), lines) == expected
-    if by_word == expected:
-        absent("This platform's SentencePiece trained a model with no such tie.")
 
 
 def byte_level():

@@ -18,6 +18,7 @@ from onegin.estimate.smoothing.catalogue import METHODS
 from onegin.text.read import lines
 from onegin.training import within_budget
 from onegin.training.shards import pipeline
+from tests.conftest import needs_linux_itself
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 SENTENCES = st.lists(
@@ -174,7 +175,7 @@ def test_bad_options(options, message):
         onegin.train(["a b"], **options)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit.")
+@needs_linux_itself
 @pytest.mark.parametrize(
     ("most_bytes", "spills", "message"),
     [
