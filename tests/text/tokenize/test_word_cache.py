@@ -77,21 +77,23 @@ def test_pieces_are_sentencepiece_s_own(tmp_path, model_type, options, is_cached
 
 
 def test_a_tie_that_the_words_before_it_settle(tmp_path):
-    # Not TEXT, which changes with Python's version, and then may give no such tie.
-    draw, letters = random.Random(1), "etaoinsl"
-    words = ["".join(draw.choices(letters, k=draw.randint(1, 7))) for _ in range(600)]
-    text = [" ".join(draw.choices(words, k=draw.randint(3, 20))) for _ in range(300)]
-    path = trained(tmp_path, text)
-    library = sentencepiece.SentencePieceProcessor(str(path))
+    """Only some trained models have such a tie, so several are tried."""
+    letters, models_with_ties = "etaoinsl", 0
     tied = " ".join(letter * size for letter in letters for size in (3, 4, 5))
-    lines = [f"{line} {tied}" for line in text]
-    expected = library.encode_as_pieces(lines)
-    by_word = [
-        [piece for word in library.encode_as_pieces(line.split()) for piece in word]
-        for line in lines
-    ]
-    assert by_word != expected
-    assert split_as_block(Tokenizer(path), lines) == expected
+    for draw in map(random.Random, range(5)):
+        words = ["".join(draw.choices(letters, k=draw.randint(1, 7))) for _ in range(600)]
+        text = [" ".join(draw.choices(words, k=draw.randint(3, 20))) for _ in range(300)]
+        path = trained(tmp_path, text)
+        library = sentencepiece.SentencePieceProcessor(str(path))
+        lines = [f"{line} {tied}" for line in text]
+        expected = library.encode_as_pieces(lines)
+        assert split_as_block(Tokenizer(path), lines) == expected
+        by_word = [
+            [piece for word in library.encode_as_pieces(line.split()) for piece in word]
+            for line in lines
+        ]
+        models_with_ties += by_word != expected
+    assert models_with_ties
 
 
 def byte_level():
