@@ -19,6 +19,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.register_profile("no-shrinking", settings.get_profile("quick"), phases=[Phase.generate])
+settings.register_profile("emulated", settings.get_profile("quick"), max_examples=15)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 BUILD_KENLM = "Build it with `python -m benchmarks.peers`."

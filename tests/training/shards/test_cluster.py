@@ -1,5 +1,6 @@
 """Training on a real scheduler and two worker processes, on loopback."""
 
+import os
 import re
 import subprocess
 import sys
@@ -15,6 +16,10 @@ from onegin.training.shards import pipeline
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+loses_a_connection = pytest.mark.skipif(
+    "WINEPREFIX" in os.environ and sys.platform == "win32",
+    reason="Wine 8's server sometimes spins for ever on the socket of a killed process.",
+)
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +126,7 @@ def wait_for_counts(run, folder):
         time.sleep(0.002)
 
 
+@loses_a_connection
 def test_a_worker_is_killed_in_mid_run(dask, text, tmp_path, monkeypatch):
     """This and the next stay last, since they end the cluster."""
     onegin.train(text, 5, output=tmp_path / "here")
@@ -136,6 +142,7 @@ def test_a_worker_is_killed_in_mid_run(dask, text, tmp_path, monkeypatch):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["here", "there"]
 
 
+@loses_a_connection
 def test_the_scheduler_is_killed_in_mid_run(dask, text, tmp_path, monkeypatch):
     monkeypatch.setattr(pipeline, "SHARD_TOKENS", 20_000)
     monkeypatch.setattr(cluster, "PATIENCE_SECONDS", 1)
