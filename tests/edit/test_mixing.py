@@ -11,8 +11,11 @@ from hypothesis import strategies as st
 import onegin
 from onegin.query.language_model import engine_of
 from tests.edit.small_models import LINES, by_backoff, models
+from tests.edit.soundness import check_promise, check_sound, listing
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
+# Each is a model, its weight, and whether to prune it before it is mixed.
+DRAWN = st.lists(st.tuples(models(), st.integers(1, 9), st.booleans()), min_size=1, max_size=3)
 
 
 def weighted_sum(parts, weights, tokens):
@@ -29,25 +32,34 @@ def token_probs(model, lines):
     return 10 ** np.array([score.log10_prob - score.spelling for score in scores])
 
 
-@settings(max_examples=70)
-@given(
-    st.lists(st.tuples(models(), st.integers(1, 9), st.booleans()), min_size=1, max_size=3), LINES
-)
-def test_a_mix_stores_weighted_sums_and_is_normalised(look, drawn, lines):
+def parts_and_weights(drawn):
     parts = [model.prune(threshold=0.01) if pruned else model for model, _, pruned in drawn]
-    weights = np.array([weight for _, weight, _ in drawn])
+    return parts, np.array([weight for _, weight, _ in drawn])
+
+
+@settings(max_examples=70)
+@given(DRAWN)
+def test_a_mix_stores_weighted_sums_and_is_normalised(drawn):
+    parts, weights = parts_and_weights(drawn)
     mixed = onegin.mix(parts, weights)
     assert mixed.order == max(part.order for part in parts)
     assert mixed.info()["weights"] == pytest.approx(weights / weights.sum())
-    ngrams, union = look.listing(mixed), set().union(*map(look.listing, parts))
+    ngrams, union = listing(mixed), set().union(*map(listing, parts))
     assert ngrams.keys() >= union
     if not any(pruned for _, _, pruned in drawn):
         assert ngrams.keys() == union
     for tokens in union:
         expected = weighted_sum(parts, weights / weights.sum(), tokens)
         assert 10 ** ngrams[tokens][0] == pytest.approx(expected, rel=1e-5)
-    look.check_sound(mixed, lines)
-    look.check_sound(mixed.prune(threshold=0.003), lines)
+    check_sound(mixed)
+    check_sound(mixed.prune(threshold=0.003))
+
+
+@given(DRAWN, LINES)
+def test_kenlm_scores_a_mix_alike(check_in_kenlm, drawn, lines):
+    mixed = onegin.mix(*parts_and_weights(drawn))
+    check_in_kenlm(mixed, lines)
+    check_in_kenlm(mixed.prune(threshold=0.003), lines)
 
 
 def test_many_parts_take_memory_for_their_own_ngrams_alone():
@@ -90,13 +102,12 @@ def test_tuned_weights_are_the_likeliest(parts, lines):
         assert record["oov"] == alone.oov
 
 
-def test_news_and_novels(data, look, tmp_path):
+def test_news_and_novels(data, tmp_path):
     def news(name):
         return gzip.decompress((data / f"ptb/{name}.txt.gz").read_bytes()).decode().splitlines()
 
     words = onegin.Tokenizer("words", lowercase=True, punctuation=False)
-    prose = onegin.read(data / "text/austen-emma.txt", split="sentences")
-    sentences = b"".join(block.text for block in prose.blocks()).decode().splitlines()
+    sentences = onegin.read(data / "text/austen-emma.txt", split="sentences")
     novel = [line for sentence in sentences if (line := " ".join(words.tokenize(sentence)))]
     texts = news("train"), novel[:-1000]
     tune, test = news("valid")[:500] + novel[-1000:-500], news("test")[:500] + novel[-500:]
@@ -116,22 +127,22 @@ def test_news_and_novels(data, look, tmp_path):
     assert onegin.load(tmp_path / "one").info()["weights"] == weights
 
 
-def test_imported_models(imported, look):
+def test_imported_models(imported):
     lines = imported.generate_many(20, seed=1, max_tokens=10)
     doubled = onegin.mix([imported, imported], [1, 2])
     assert doubled.score_many(lines) == pytest.approx(imported.score_many(lines), abs=1e-4)
     parts = [onegin.train([*lines[:5], "new words"]), imported]
     mixed = onegin.mix(parts)
-    look.check_promise(mixed)
-    for tokens, (prob, backoff) in list(look.listing(mixed).items())[:2000]:
+    check_promise(mixed)
+    for tokens, (prob, backoff) in list(listing(mixed).items())[:2000]:
         assert not np.isnan(backoff)
         if "<s>" not in tokens[1:] and "</s>" not in tokens[:-1]:
             assert 10**prob == pytest.approx(min(weighted_sum(parts, [0.5] * 2, tokens), 1), 1e-4)
 
 
-def test_a_model_of_weight_zero_is_left_out(look):
+def test_a_model_of_weight_zero_is_left_out():
     first, second = onegin.train(["a b"], 2), onegin.train(["c d"], 3)
-    assert look.listing(onegin.mix([first, second], [1, 0])).keys() == look.listing(first).keys()
+    assert listing(onegin.mix([first, second], [1, 0])).keys() == listing(first).keys()
 
 
 def test_tokenizers(tmp_path):

@@ -11,6 +11,7 @@ import onegin
 from onegin.edit import context_probs, pruning
 from onegin.edit.automaton import Automaton
 from tests.edit.small_models import LINES, by_backoff, models
+from tests.edit.soundness import check_promise, check_sound, listing
 from tests.inside import table_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
@@ -21,28 +22,40 @@ def size_of(model):
     return sum(model.info()["ngrams"])
 
 
+def share_of(model, share):
+    """The size that keeps every unigram, and this share of the other n-grams."""
+    return round(len(model.vocab) + share * (size_of(model) - len(model.vocab)))
+
+
 @settings(max_examples=70)
-@given(models(), st.floats(0, 1), METHODS, LINES)
-def test_a_size_is_met_and_the_model_stays_normalised(look, model, share, method, lines):
-    before = look.listing(model)
+@given(models(), st.floats(0, 1), METHODS)
+def test_a_size_is_met_and_the_model_stays_normalised(model, share, method):
+    before = listing(model)
     for again in (False, True):  # The second time, suffixes may be absent.
-        size = round(len(model.vocab) + share * (size_of(model) - len(model.vocab)))
+        size = share_of(model, share)
         model = model.prune(size=size, context_prob=method)
         assert size_of(model) == size
-        look.check_sound(model, lines)
+        check_sound(model)
         if not again:
-            assert all(before[t][0] == prob for t, (prob, _) in look.listing(model).items())
+            assert all(before[t][0] == prob for t, (prob, _) in listing(model).items())
 
 
-@given(models(), st.sampled_from([1e-4, 1e-2, 0.1]), METHODS, LINES)
-def test_a_threshold_keeps_the_model_normalised(look, model, threshold, method, lines):
-    look.check_sound(model.prune(threshold=threshold, context_prob=method), lines)
+@given(models(), st.sampled_from([1e-4, 1e-2, 0.1]), METHODS)
+def test_a_threshold_keeps_the_model_normalised(model, threshold, method):
+    check_sound(model.prune(threshold=threshold, context_prob=method))
+
+
+@given(models(), st.floats(0, 1), METHODS, LINES)
+def test_kenlm_scores_a_pruned_model_alike(check_in_kenlm, model, share, method, lines):
+    for _ in range(2):  # The second time, suffixes may be absent.
+        model = model.prune(size=share_of(model, share), context_prob=method)
+        check_in_kenlm(model, lines)
 
 
 @given(models())
-def test_an_ngram_is_worth_the_divergence_that_its_loss_causes(look, model):
+def test_an_ngram_is_worth_the_divergence_that_its_loss_causes(model):
     worth = pruning._relative_entropies(table_of(model), "chain-rule", 1)[1][1:]
-    ngrams = look.listing(model)
+    ngrams = listing(model)
     for tokens, value in list(zip(ngrams, worth, strict=True))[len(model.vocab) :]:
         context = tokens[:-1]
         old, new = (
@@ -61,7 +74,7 @@ def test_an_ngram_is_worth_the_divergence_that_its_loss_causes(look, model):
 
 
 @pytest.mark.parametrize("threshold", [0, 0.01])
-def test_stationary_probabilities_are_those_of_the_markov_chain(look, monkeypatch, threshold):
+def test_stationary_probabilities_are_those_of_the_markov_chain(monkeypatch, threshold):
     monkeypatch.setattr(context_probs, "_ROUNDS", 200)
     lines = ["a b a c", "b a c c a", "c b", "a b a b a c", "b"]
     model = onegin.train(lines, 4).prune(threshold=threshold)
@@ -81,20 +94,20 @@ def test_stationary_probabilities_are_those_of_the_markov_chain(look, monkeypatc
         excess[part.states] = part.prob - 10.0 ** part.log_backoff[part.owner] * part.lower
 
     probs = context_probs.stationary(Automaton(table_of(model).levels, 1, "", note), excess, 1)
-    for context, prob in zip(look.listing(model), probs[1:], strict=False):
+    for context, prob in zip(listing(model), probs[1:], strict=False):
         expected = sum(s for h, s in shares.items() if h[-len(context) :] == context)
         assert prob == pytest.approx(expected, abs=1e-5), context
 
 
-def test_it_keeps_the_ngrams_that_srilm_keeps(data, look):
+def test_it_keeps_the_ngrams_that_srilm_keeps(data, check_in_kenlm):
     folder = data / "estimated/republic"
     ours = onegin.load(folder / "srilm_katz.arpa.gz").prune(threshold=1e-5)
     theirs = onegin.load(folder / "srilm_katz_pruned_1e-5.arpa.gz")
-    assert look.listing(ours).keys() == look.listing(theirs).keys()
+    assert listing(ours).keys() == listing(theirs).keys()
     text = folder / "republic.txt.gz"
     assert ours.evaluate(text).perplexity == pytest.approx(theirs.evaluate(text).perplexity, 1e-5)
-    look.check_promise(ours)
-    look.check_in_kenlm(ours, ["the state is just", "and what of the soul"])
+    check_promise(ours)
+    check_in_kenlm(ours, ["the state is just", "and what of the soul"])
 
 
 def test_kneser_ney_gets_the_better_estimate_whatever_the_threads(data, tmp_path):
@@ -109,15 +122,15 @@ def test_kneser_ney_gets_the_better_estimate_whatever_the_threads(data, tmp_path
 
 
 @pytest.mark.parametrize("method", pruning.CONTEXT_PROBS)
-def test_imported_models(imported, look, method):
+def test_imported_models(imported, method):
     lines = imported.generate_many(20, seed=1, max_tokens=10)
     whole = imported.prune(threshold=0, context_prob=method)
     assert whole.score_many(lines) == pytest.approx(imported.score_many(lines), abs=1e-4)
     size = (size_of(imported) + len(imported.vocab)) // 2
     half = imported.prune(size=size, context_prob=method)
     assert size_of(half) == size
-    assert not np.isnan(list(look.listing(half).values())).any()
-    look.check_promise(half)
+    assert not np.isnan(list(listing(half).values())).any()
+    check_promise(half)
 
 
 def test_a_nearly_certain_word_leaves_the_others_possible():
