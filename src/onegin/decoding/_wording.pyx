@@ -5,7 +5,7 @@ from libc.math cimport INFINITY
 from libc.string cimport memset
 
 from onegin.decoding._prefixes cimport NOWHERE, ROOT, SPACE
-from onegin.query._scoring cimport MAX_CONTEXT, Step
+from onegin.query._scoring cimport LOG_ZERO, MAX_CONTEXT, Step
 from onegin.system._intrinsics cimport scramble
 from onegin.text._lexicon cimport BOS, EOS, OOV
 from onegin.text._scan cimport Token, set_token
@@ -13,9 +13,8 @@ from onegin.text._scan cimport Token, set_token
 import numpy as np
 
 # What was said must be written somehow, so a word that the model rules out gets this log10
-# probability. Toolkits write -99 for zero.
+# probability.
 cdef double RULED_OUT = -10
-cdef double ZERO = -99
 # A rough log10 probability for a letter, where nothing better is known: past WORD_BYTES, and in
 # the unfinished words of a model that cannot list its own.
 cdef double LETTER = -1
@@ -142,7 +141,7 @@ cdef class Wording:
         cdef Link after[MAX_CONTEXT + 1]
         cdef Step step = self.scorer.step(state, text.length, word, after, self.room)
         cdef int i
-        text.lm += step.score if ZERO < step.score < INFINITY else RULED_OUT
+        text.lm += step.score if LOG_ZERO < step.score < INFINITY else RULED_OUT
         text.length, text.future = step.length, 0
         for i in range(step.length):
             state[i] = after[i]
@@ -155,4 +154,4 @@ cdef class Wording:
 
 def possible(scores):
     """Log10 probabilities as the search takes them."""
-    return np.where((ZERO < scores) & (scores < INFINITY), scores, RULED_OUT)
+    return np.where((LOG_ZERO < scores) & (scores < INFINITY), scores, RULED_OUT)

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from onegin.edit.automaton import ROOT, Automaton
+from onegin.query._scoring import LOG_ZERO
 from onegin.system.arrays import F32, F64, Mask
 from onegin.table.level import Level, table_bytes
 from onegin.table.rows import keep_only, owners
@@ -13,8 +14,6 @@ from onegin.table.table import Table
 from onegin.text._lexicon import Lexicon
 from onegin.text.ids import BOS_ID, MARKERS, OOV_ID
 from onegin.text.vocabulary import Vocabulary
-
-_IMPOSSIBLE = -99  # ARPA's log of zero
 
 
 def truncated(table: Table, order: int) -> Table:
@@ -76,6 +75,6 @@ def rescaled(table: Table, threads: int) -> Table:
 
 def _divided(level: Level, log_divisors: F64) -> F32:
     """The numbers that only stand for "never" stay as they are."""
-    is_never = (level.word == BOS_ID) | (level.prob <= _IMPOSSIBLE)
+    is_never = (level.word == BOS_ID) | (level.prob <= LOG_ZERO)
     prob = np.where(is_never, level.prob, np.minimum(level.prob - log_divisors, 0))
     return prob.astype(np.float32)

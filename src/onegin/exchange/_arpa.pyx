@@ -4,6 +4,7 @@ from libc.math cimport INFINITY, fabs, isfinite, pow
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 
 from onegin.exchange._fields cimport is_blank, read_word, room_for_words, skip_blanks, write_words
+from onegin.query._scoring cimport LOG_ZERO
 from onegin.text._lexicon cimport BATCH, OOV, Lexicon, address
 from onegin.text._scan cimport Token
 
@@ -25,8 +26,8 @@ cdef char* write_number(char* out, float number) noexcept nogil:
     cdef uint64_t whole = 0
     cdef int places = 6, count = 0
     cdef int _attempt
-    if not size < 1e9:  # Some readers abort on "-inf"; -99 is the custom for zero.
-        size = 99
+    if not size < 1e9:  # Some readers abort on "-inf".
+        size = -LOG_ZERO
     if size < 1e-13:
         out[0] = c"0"
         return out + 1

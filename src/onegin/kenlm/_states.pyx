@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from onegin.system._intrinsics cimport scramble
-from onegin.query._scoring cimport MAX_CONTEXT, Link, Scorer, Step
+from onegin.query._scoring cimport LOG_ZERO, MAX_CONTEXT, Link, Scorer, Step
 from onegin.text._lexicon cimport BATCH, BOS, EOS, OOV, START, UNK, Lookup
 from onegin.text._scan cimport Cursor, Scanner, Token, cursor_over, set_token
 
@@ -122,8 +122,8 @@ cdef inline bint is_unknown(uint32_t id) noexcept nogil:
 
 
 cdef inline double finite(double score) noexcept nogil:
-    """ARPA's -99 for the impossible. Decoders subtract scores, and would get NaN."""
-    return -99 if score == -INFINITY else score
+    """Decoders subtract scores, which minus infinity would make NaN."""
+    return LOG_ZERO if score == -INFINITY else score
 
 
 cdef struct Scores:  # for each token, as in Backend.score_block

@@ -4,6 +4,9 @@ from libc.stdint cimport uint8_t, uint32_t, uint64_t
 cdef enum:
     MAX_CONTEXT = 63  # one less than the highest order
 
+cpdef enum:
+    LOG_ZERO = -99  # ARPA's stand-in for the log10 of zero
+
 
 # A state is an array of links, newest token first. Link i stands for the last i + 1 tokens.
 cdef struct Link:

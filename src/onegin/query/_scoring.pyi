@@ -5,6 +5,8 @@ from onegin.text._lexicon import Lookup
 from onegin.text._scan import Scanner
 from onegin.text._speller import Speller
 
+LOG_ZERO: int
+
 class Scorer:
     def score_block(self, ids: U32) -> tuple[F64, U8]: ...
 

@@ -48,7 +48,7 @@ cdef class Scorer:
         cdef uint32_t ids[MAX_CONTEXT + 2]
         cdef double scores[MAX_CONTEXT + 2]
         cdef uint8_t matched[MAX_CONTEXT + 2]
-        cdef Step step = Step(-99, 1, 0)
+        cdef Step step = Step(LOG_ZERO, 1, 0)
         cdef int i
         if word != BOS:
             ids[0], ids[length + 1] = START, word

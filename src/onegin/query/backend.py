@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 
 from onegin.query._chain import ChainScorer
-from onegin.query._scoring import Scorer
+from onegin.query._scoring import LOG_ZERO, Scorer
 from onegin.query.encoder import QueryEncoder
 from onegin.query.scored import Encoded, Scored
 from onegin.query.short_contexts import Shares, ShortContexts
@@ -172,10 +172,10 @@ class Backend(ABC):
 
 
 def absent_markers(scorer: Scorer) -> frozenset[int]:
-    """Toolkits give -99 or -100 to a marker that they have not estimated."""
+    """Toolkits give LOG_ZERO or less to a marker that they have not estimated."""
     scores = scorer.score_block(np.array([START_ID, UNK_ID, START_ID, EOS_ID], np.uint32))[0]
     unigrams = {UNK_ID: scores[1], EOS_ID: scores[3]}
-    return frozenset(marker for marker, score in unigrams.items() if -np.inf < score <= -99)
+    return frozenset(marker for marker, score in unigrams.items() if -np.inf < score <= LOG_ZERO)
 
 
 def best_first(ids: U32, scores: F64) -> tuple[U32, F64]:

@@ -9,6 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from onegin.query._scoring import LOG_ZERO
 from onegin.query.scored import perplexity
 from onegin.srilm.ngram import Arpa
 from onegin.srilm.words import PAUSE, Unknown, split_lines
@@ -17,7 +18,6 @@ from onegin.text.ids import BOS, EOS, OOV_ID, START_ID, UNK, UNK_ID
 _BOS, _EOS, _UNK = BOS.encode(), EOS.encode(), UNK.encode()
 _UNSCORED = frozenset([_BOS, _EOS, PAUSE])
 _REMEMBERED = 1 << 17  # words
-_LOG_ZERO = -99  # as ARPA writes it
 
 
 class _Entry(NamedTuple):
@@ -79,7 +79,7 @@ class Scorer:
         # No context reaches back past a word that the model lacks.
         ids[ids == OOV_ID] = START_ID
         scores, matched = self._model.table.trie.score_block(ids)
-        scores[(ids == START_ID) | (scores <= _LOG_ZERO)] = -np.inf
+        scores[(ids == START_ID) | (scores <= LOG_ZERO)] = -np.inf
         found = zip(scores.tolist(), matched.tolist(), strict=True)
         for entries in sentences:
             yield [

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from onegin.query._scoring import LOG_ZERO
 from onegin.system.arrays import F32, F64, I64
 
-_EXACT = (0, -99)  # the second is ARPA's log of zero
+_EXACT = (0, LOG_ZERO)
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Codebook:
 
 
 def codebook(weights: F32, size: int) -> Codebook:
-    """At most `size` cells, each standing for its mean. Zero, -99 and infinities stay exact.
+    """At most `size` cells, each standing for its mean. 0, LOG_ZERO and infinities stay exact.
 
     The cell with the most squared error is cut at its mean, again and again. Unlike cells of equal
     population, that leaves no wide cell in the tails and puts an outlier by itself.

@@ -6,13 +6,13 @@ import numpy as np
 
 from onegin.errors import warn
 from onegin.exchange.arpa_writer import require_plain_tokens
+from onegin.query._scoring import LOG_ZERO
 from onegin.system.arrays import F32, I64, U32
 from onegin.table.level import Level
 from onegin.table.suffix_links import with_suffixes
 from onegin.table.table import Table
 
 _USUAL_MAX_ORDER = 6
-_IMPOSSIBLE = -99  # as in ARPA; decoders subtract scores, which minus infinity would make NaN
 
 
 def writable_levels(table: Table, threads: int) -> Sequence[Level]:
@@ -42,7 +42,8 @@ def stored_weights(level: Level, at: slice | I64) -> U32:
 
 
 def finite(weights: F32) -> F32:
-    return np.where(weights == -np.inf, np.float32(_IMPOSSIBLE), weights)
+    # Decoders subtract scores, which minus infinity would make NaN.
+    return np.where(weights == -np.inf, np.float32(LOG_ZERO), weights)
 
 
 def _warn_of_limits(table: Table) -> None:
