@@ -9,6 +9,7 @@ from onegin.cli.options import Callback, stacked
 from onegin.errors import OptionError, real_number
 from onegin.estimate.smoothing.method import Smoothing
 from onegin.srilm.discounting import METHODS, OrderSettings, default_method
+from onegin.srilm.ngram import Part, mix_parts
 from onegin.text.ids import MAX_ORDER, UNK
 
 Flags = Mapping[str, Any]  # by name, without the dash; None or False if it was not given
@@ -24,6 +25,12 @@ def _refuse(ctx: click.Context, _: click.Parameter, rest: tuple[str, ...]) -> No
             f"{ctx.info_name} {rest[0]} is not supported. "
             f"`{ctx.command_path} -help` lists the flags that are."
         )
+
+
+def _threshold(_: click.Context, __: click.Parameter, given: float | None) -> float | None:
+    if given is None:
+        return None
+    return real_number("-prune", given, "of at least 0", lambda value: value >= 0)
 
 
 def _family(
@@ -54,7 +61,9 @@ shared = stacked(
     click.option("-vocab", metavar="FILE", help="The vocabulary, one word a line."),
     click.option("-unk", is_flag=True, help="Treat the unknown word as a word."),
     click.option("-map-unk", default=UNK, metavar="WORD", help="How the unknown word is spelled."),
-    click.option("-prune", type=float, metavar="X", help="Prune by relative entropy."),
+    click.option(
+        "-prune", type=float, callback=_threshold, metavar="X", help="Prune by relative entropy."
+    ),
     click.option("-write-vocab", metavar="FILE", help="Write the vocabulary."),
 )
 
@@ -109,17 +118,22 @@ def _method(flags: Flags, number: str, interpolate: bool) -> Smoothing | None:
         raise OptionError(f"-{name}{number}: {error}") from None
 
 
-def weight(flag: str, value: float) -> float:
-    return real_number(flag, value, "from 0 to 1", lambda share: 0 <= share <= 1)
-
-
-def further_weights(flags: Flags) -> list[tuple[str, float]]:
-    """The path and weight of each -mix-lmN."""
-    found = []
+def models(lm: str, flags: Flags) -> list[Part]:
+    """-lm and the models to mix with it."""
+    further = []
     for number in _NUMBERED[1:]:
         path, share = flags[f"mix_lm{number}"], flags[f"mix_lambda{number}"]
         if path is not None:
-            found.append((path, weight(f"-mix-lambda{number}", share or 0)))
+            further.append(Part(path, _weight(f"-mix-lambda{number}", share or 0)))
         elif share:
             raise OptionError(f"-mix-lambda{number} weighs no model. Add -mix-lm{number} FILE.")
-    return found
+    second = flags["mix_lm"]
+    if second is None:
+        if further:
+            raise OptionError("-mix-lmN is for a third model. Name the second with -mix-lm FILE.")
+        return [Part(lm, 1)]
+    return mix_parts(Part(lm, _weight("-lambda", flags["share"])), second, further)
+
+
+def _weight(flag: str, value: float) -> float:
+    return real_number(flag, value, "from 0 to 1", lambda share: 0 <= share <= 1)

@@ -3,20 +3,15 @@
 from typing import Any
 
 import click
-import numpy as np
 
 from onegin.cli import srilm_flags
 from onegin.cli.report import note
-from onegin.edit.mixture_weights import em_rounds
-from onegin.errors import OptionError, real_number
+from onegin.errors import OptionError
 from onegin.kenlm.launchers import write_launchers
-from onegin.srilm.best_mix import in_brackets, mixed_perplexity, read_probs
-from onegin.srilm.ngram import Arpa, mix_weights, mixed, pruned, read_model, write_model
-from onegin.srilm.ngram_count import count_text, estimate
-from onegin.srilm.ppl_report import Scorer, print_perplexity
-from onegin.srilm.words import Unknown, read_vocab, write_vocab
-from onegin.system.output import STANDARD_OUTPUT, check_output, replacing
-from onegin.system.threads import thread_count
+from onegin.srilm.best_mix import run_best_mix
+from onegin.srilm.ngram import run_ngram
+from onegin.srilm.ngram_count import run_ngram_count
+from onegin.srilm.words import Unknown
 
 PROGRAMS = ("ngram-count", "ngram", "compute-best-mix")
 
@@ -46,18 +41,16 @@ def ngram_count(*, text: str | None, lm: str | None, order: int, **flags: Any) -
     """
     if text is None or not (lm or flags["write_vocab"]):
         raise OptionError("ngram-count needs -text FILE, and -lm FILE or -write-vocab FILE.")
-    unknown, threads = Unknown(flags["unk"], flags["map_unk"]), thread_count(None)
-    orders = [srilm_flags.order_settings(flags, k) for k in range(1, order + 1)]
-    _check([lm, flags["write_vocab"]], [text, flags["vocab"]], flags["prune"])
-    vocab = None if flags["vocab"] is None else read_vocab(flags["vocab"])
-    counts = count_text(text, order, vocab, unknown, threads)
-    if flags["write_vocab"]:
-        write_vocab(flags["write_vocab"], counts.vocab, unknown, ())
-    if lm:
-        from_raw = flags["kn_modify_counts_at_end"]
-        table = estimate(counts, orders, unknown, discounts_from_raw=from_raw, threads=threads)
-        model = Arpa(table, unknown.spelling)
-        write_model(pruned(model, flags["prune"], low_probs=False, threads=threads), lm, threads)
+    run_ngram_count(
+        text,
+        [srilm_flags.order_settings(flags, k) for k in range(1, order + 1)],
+        unknown=Unknown(flags["unk"], flags["map_unk"]),
+        vocab=flags["vocab"],
+        discounts_from_raw=flags["kn_modify_counts_at_end"],
+        prune=flags["prune"],
+        lm_output=lm,
+        vocab_output=flags["write_vocab"],
+    )
 
 
 @srilm.command(context_settings=srilm_flags.SETTINGS)
@@ -79,50 +72,23 @@ def ngram_count(*, text: str | None, lm: str | None, order: int, **flags: Any) -
     metavar="N",
     help="With -ppl, 1 reports each sentence too, and 2 each word.",
 )
-def ngram(*, lm: str | None, ppl: str | None, debug: int, **flags: Any) -> None:
+def ngram(*, lm: str | None, **flags: Any) -> None:
     """Mix, prune and write models, and measure perplexity."""
     if lm is None:
         raise OptionError("ngram needs a model. Name it with -lm FILE.")
-    if ppl and debug > 2:
-        raise OptionError(f"ngram -ppl -debug {debug} is not supported. Use 0, 1 or 2.")
-    if flags["limit_vocab"] and flags["vocab"] is None:
-        raise OptionError("-limit-vocab would leave no words. Name them with -vocab FILE.")
-    unknown, threads = Unknown(flags["unk"], flags["map_unk"]), thread_count(None)
-    paths, weights = _mixture(lm, flags)
-    _check([flags["write_lm"]], [ppl, flags["vocab"]], flags["prune"])
-    _check([flags["write_vocab"]], [ppl, *paths], None)
-    vocab = [] if flags["vocab"] is None else read_vocab(flags["vocab"])
-    words = [*vocab, unknown.encoded] if flags["limit_vocab"] else None
-    parts = [read_model(path, flags["order"], words) for path in paths]
-    model = mixed(parts, weights, threads) if len(parts) > 1 else parts[0]
-    model = pruned(model, flags["prune"], low_probs=flags["prune_lowprobs"], threads=threads)
-    if flags["write_lm"]:
-        write_model(model, flags["write_lm"], threads)
-    if flags["write_vocab"]:
-        write_vocab(flags["write_vocab"], model.table.vocab, unknown, vocab)
-    if ppl:
-        with replacing(STANDARD_OUTPUT) as stream:
-            print_perplexity(Scorer(model, unknown, vocab), ppl, debug, stream)
-
-
-def _mixture(lm: str, flags: srilm_flags.Flags) -> tuple[list[str], list[float]]:
-    """The models' paths, and their weights."""
-    further = srilm_flags.further_weights(flags)
-    if flags["mix_lm"] is None:
-        if further:
-            raise OptionError("-mix-lmN is for a third model. Name the second with -mix-lm FILE.")
-        return [lm], [1]
-    main = srilm_flags.weight("-lambda", flags["share"])
-    paths = [lm, flags["mix_lm"], *(path for path, _ in further)]
-    return paths, mix_weights(main, [share for _, share in further])
-
-
-def _check(outputs: list[str | None], inputs: list[str | None], threshold: float | None) -> None:
-    """Refuse what would otherwise fail only after the long work."""
-    for output in filter(None, outputs):
-        check_output(output, list(filter(None, inputs)))
-    if threshold is not None:
-        real_number("-prune", threshold, "of at least 0", lambda value: value >= 0)
+    run_ngram(
+        srilm_flags.models(lm, flags),
+        order=flags["order"],
+        unknown=Unknown(flags["unk"], flags["map_unk"]),
+        vocab=flags["vocab"],
+        limit_vocab=flags["limit_vocab"],
+        prune=flags["prune"],
+        prune_lowprobs=flags["prune_lowprobs"],
+        lm_output=flags["write_lm"],
+        vocab_output=flags["write_vocab"],
+        ppl=flags["ppl"],
+        debug=flags["debug"],
+    )
 
 
 @srilm.command("compute-best-mix")
@@ -138,16 +104,10 @@ def compute_best_mix(names: tuple[str, ...]) -> None:
     if not paths:
         raise click.UsageError("expected a FILE for each model")
     [precision] = _numbers("precision", settings.pop("precision", "0.001"), 1)
-    weights = np.array(_numbers("lambda", settings.pop("lambda", "1 " * len(paths)), len(paths)))
+    start = _numbers("lambda", settings.pop("lambda", "1 " * len(paths)), len(paths))
     if settings:
         raise OptionError(f"compute-best-mix {min(settings)}= is not supported. Leave it out.")
-    probs = read_probs(paths)
-    weights /= weights.sum()
-    for number, better in enumerate(em_rounds(probs, weights, precision), 1):
-        ppl = mixed_perplexity(probs, weights)
-        note(f"iteration {number}, lambda = {in_brackets(weights)}, ppl = {ppl:g}")
-        weights = better
-    print(f"{probs.shape[1]} non-oov words, best lambda {in_brackets(weights)}")
+    print(run_best_mix(paths, start, precision, note))
 
 
 def _is_setting(name: str) -> bool:

@@ -1,16 +1,30 @@
 """compute-best-mix: a mix's weights, from each model's `ngram -ppl -debug 2` on one text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from onegin.edit.automaton import from_log10
+from onegin.edit.mixture_weights import em_rounds
 from onegin.errors import InputError
 from onegin.srilm.words import split_lines
 from onegin.system.arrays import F64
 
 
-def read_probs(paths: Sequence[str]) -> F64:
+def run_best_mix(
+    paths: Sequence[str], start: Sequence[float], precision: float, note: Callable[[str], object]
+) -> str:
+    """The line that gives the best weights. `note` is told of each round of the search."""
+    probs = _read_probs(paths)
+    weights = np.divide(start, np.sum(start))
+    for number, better in enumerate(em_rounds(probs, weights, precision), 1):
+        ppl = _mixed_perplexity(probs, weights)
+        note(f"iteration {number}, lambda = {_in_brackets(weights)}, ppl = {ppl:g}")
+        weights = better
+    return f"{probs.shape[1]} non-oov words, best lambda {_in_brackets(weights)}"
+
+
+def _read_probs(paths: Sequence[str]) -> F64:
     """A row for each file, and a column for each token that some model can give."""
     rows = [_log10_probs(path) for path in paths]
     for path, row in zip(paths, rows, strict=True):
@@ -45,9 +59,9 @@ def _log10_probs(path: str) -> F64:
     return scores
 
 
-def mixed_perplexity(probs: F64, weights: F64) -> float:
+def _mixed_perplexity(probs: F64, weights: F64) -> float:
     return float(np.exp(-np.log(np.einsum("p,pt", weights, probs)).mean()))
 
 
-def in_brackets(weights: F64) -> str:
+def _in_brackets(weights: F64) -> str:
     return "(" + " ".join(f"{weight:g}" for weight in weights) + ")"

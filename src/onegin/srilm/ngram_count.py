@@ -1,4 +1,4 @@
-"""Estimating a model as ngram-count does."""
+"""ngram-count: estimating a model from text."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -9,9 +9,11 @@ from onegin.estimate.merging import CountTrie, merged
 from onegin.estimate.recursion import Estimation, adjust_counts, counts_of_counts
 from onegin.exchange.arpa_writer import ABSENT
 from onegin.kenlm.byte_lines import plain_tokenizer
+from onegin.srilm.arpa_models import Arpa, check_outputs, pruned, write_model
 from onegin.srilm.discounting import ByOrder, OrderSettings
-from onegin.srilm.words import Unknown, training_text
+from onegin.srilm.words import Unknown, read_vocab, training_text, write_vocab
 from onegin.system.arrays import Mask
+from onegin.system.threads import thread_count
 from onegin.table.rows import keep_only, owners
 from onegin.table.table import Table
 from onegin.text.ids import UNK_ID
@@ -20,7 +22,32 @@ from onegin.text.vocabulary_limits import VocabularyLimits
 from onegin.training.inputs import Inputs
 
 
-def count_text(
+def run_ngram_count(
+    text: str,
+    orders: Sequence[OrderSettings],
+    *,
+    unknown: Unknown,
+    vocab: str | None,
+    discounts_from_raw: bool,
+    prune: float | None,
+    lm_output: str | None,
+    vocab_output: str | None,
+) -> None:
+    """The outputs are those of -lm and -write-vocab."""
+    check_outputs([lm_output, vocab_output], inputs=[text, vocab])
+    words, threads = None if vocab is None else read_vocab(vocab), thread_count(None)
+    counts = _count_text(text, len(orders), words, unknown, threads)
+    if vocab_output:
+        write_vocab(vocab_output, counts.vocab, unknown, ())
+    if lm_output:
+        table = _estimate(
+            counts, orders, unknown, discounts_from_raw=discounts_from_raw, threads=threads
+        )
+        model = pruned(Arpa(table, unknown.spelling), prune, low_probs=False, threads=threads)
+        write_model(model, lm_output, threads)
+
+
+def _count_text(
     path: str, order: int, vocab: Sequence[bytes] | None, unknown: Unknown, threads: int
 ) -> CountTrie:
     """Words outside any `vocab` are counted as <unk>."""
@@ -34,7 +61,7 @@ def count_text(
     return merged([counts], VocabularyLimits(fixed=fixed), threads)
 
 
-def estimate(
+def _estimate(
     counts: CountTrie,
     orders: Sequence[OrderSettings],
     unknown: Unknown,

@@ -11,7 +11,7 @@ import numpy as np
 
 from onegin.query._scoring import LOG_ZERO
 from onegin.query.scored import perplexity
-from onegin.srilm.ngram import Arpa
+from onegin.srilm.arpa_models import Arpa
 from onegin.srilm.words import PAUSE, Unknown, split_lines
 from onegin.text.ids import BOS, EOS, OOV_ID, START_ID, UNK, UNK_ID
 
