@@ -141,7 +141,7 @@ def test_partial_counts_warn_and_still_sum_to_one(load, kept, message):
         ("a b\t4294967295\n" * 2, "over 4,294,967,295"),
         ("a b\t4294967295\na c\t1\n", "over 4,294,967,295"),
         ("a " * 65 + "\t1\n", "65 words"),
-        ("a " * 2_000_000, "over a megabyte"),
+        ("a " * 2_000_000, "over the limit of 1 MB for one line of counts"),
         ("a\t1\n<s> <s> a\t1\n", "line 2: .*<s> after its start"),
         ("a </s> <s>\t1\n", "line 1: .*</s> before its end"),
         ("## version 2\n" + CLEAN, "line 1: .*comment or an n-gram"),
@@ -246,3 +246,14 @@ def test_counts_are_not_filtered_as_text(path, tmp_path):
 def test_unigram_counts_serve_as_a_vocabulary(tmp_path):
     onegin.count(TEXT, 1).save(path := tmp_path / "counts.txt")
     assert onegin.train(["the end"], smoothing="mle", vocab=path).vocab[3:5] == ["the", "7"]
+
+
+@pytest.mark.parametrize("before", ["", "a\t1\n"])
+@pytest.mark.parametrize("filler", ["x", " "])
+def test_the_limit_on_a_line_is_exact(load, before, filler):
+    def with_line_of(size):
+        return f"{before}{'b'.ljust(size - 2, filler)}\t1\n</s>\t1\n"
+
+    assert load(with_line_of(2**20))["b".ljust(2**20 - 2, filler).strip()] == 1
+    with pytest.raises(InputError, match=f"line {2 if before else 1}: .* 1 MB .*onegin count"):
+        load(with_line_of(2**20 + 1))

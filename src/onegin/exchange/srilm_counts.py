@@ -18,7 +18,7 @@ from onegin.system.arrays import U8, U32
 from onegin.system.progress import stage
 from onegin.system.threads import in_order, spans
 from onegin.table.rows import rows_of
-from onegin.text.block import Block
+from onegin.text.block import Block, whole_sentences
 from onegin.text.ids import BOS_ID, EOS_ID, MARKER_SPELLINGS, MAX_ORDER, UNK
 from onegin.text.line_ends import count_lines
 from onegin.text.numbering import Numbering
@@ -26,6 +26,7 @@ from onegin.text.read.count_rows import check_is_not_yearly
 from onegin.text.read.sniff import check_is_not_arpa
 from onegin.text.tokenize.tokenizer import Tokenizer, splitter_of
 
+MAX_LINE_BYTES = 1 << 20
 _IF_TEXT = "If this is text, count it with `onegin count` or `onegin.count`."
 # A first line that gives the number of rows, or names the columns.
 _HEADER = re.compile(rb"\A(?:\d+|[^\t\n]*\t(?:counts?|freq|frequency))[ \t]*(?=\n\s*\S)", re.I)
@@ -89,6 +90,7 @@ def read_srilm_counts(
     words, pieces = result.words, result.pieces
     sizes = np.zeros(MAX_ORDER + 1, np.int64)
     spaced, has_ends, has_tokens = 0, False, False
+    blocks = whole_sentences(blocks, MAX_LINE_BYTES, unit="line of counts", advice=_IF_TEXT)
     for number, block in enumerate(_respelled(blocks)):
         if number == 0:
             check_is_not_yearly(block.text, name)
@@ -126,8 +128,6 @@ def _respelled(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _parsed(block: Block, words: Numbering) -> tuple[U32, U8, U32, int]:
-    if block.unfinished:
-        raise _error(block, 0, f"this line is over a megabyte long, so it is no n-gram. {_IF_TEXT}")
     ids, lengths, counts, spaced = parse_counts(block.text, words.lexicon)
     if len(lengths) < count_lines(block.text):
         check_is_not_arpa(block.text, block.source)

@@ -14,6 +14,7 @@ SCORED_BYTES = 16 << 20
 HELD_BYTES = 256 << 20
 # Below this, handing a block to a thread costs more than the work on it.
 _GATHERED_BYTES = 64 << 10
+_BREAK_IT = "Break it into lines or, if it is prose, use --split sentences."
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,13 @@ class Block:
     """Its documents are whole records, each of which gets one score."""
 
 
-def whole_sentences(blocks: Iterable[Block], limit: int = SCORED_BYTES) -> Iterator[Block]:
+def whole_sentences(
+    blocks: Iterable[Block],
+    limit: int = SCORED_BYTES,
+    *,
+    unit: str = "sentence",
+    advice: str = _BREAK_IT,
+) -> Iterator[Block]:
     """The blocks, with the pieces of a long sentence joined. One over `limit` bytes is refused."""
     pieces: list[Block] = []
     size = 0
@@ -50,11 +57,11 @@ def whole_sentences(blocks: Iterable[Block], limit: int = SCORED_BYTES) -> Itera
             text = b"".join(piece.text for piece in pieces)
             block = replace(pieces[0], text=text, unfinished=False)
         pieces, size = [], 0
-        _check_lengths(block, limit)
+        _check_lengths(block, limit, unit, advice)
         yield block
 
 
-def _check_lengths(block: Block, limit: int) -> None:
+def _check_lengths(block: Block, limit: int, unit: str, advice: str) -> None:
     end = SENTENCE_END if block.tokenized else b"\n"
     start = 0
     while len(block.text) - start > limit:
@@ -63,8 +70,7 @@ def _check_lengths(block: Block, limit: int) -> None:
             line = block.lines + index if isinstance(block.lines, int) else block.lines[index]
             place = f"{block.source}, line {line}" if block.source else f"sentence {line}"
             raise InputError(
-                f"{place}: this is over the limit of {limit >> 20} MB for one sentence. Break it "
-                "into lines or, if it is prose, use --split sentences."
+                f"{place}: this is over the limit of {limit >> 20} MB for one {unit}. {advice}"
             )
         start = last + 1
 
