@@ -55,7 +55,7 @@ def test_a_file_or_its_contents(content, tmp_path):
         (["a"], 2, "the blank 2 is not among the labels"),
         ({"a": 0, "b": 2}, None, "no label has column 1"),
         ({"a": 0, "b": 0}, None, "no label has column 1"),
-        ({"eng": {"a": 0}}, None, "map each label to its column"),
+        ({"eng": {"a": 0}, "b": 1}, None, "map each label to its column"),
         ([], None, "no labels"),
         (["a", 1], None, "column 1 must be a string"),
         ({"a", "b"}, None, "not set"),
@@ -67,7 +67,7 @@ def test_bad_labels(labels, blank, message):
         Labels.of(labels, blank)
 
 
-@pytest.mark.parametrize("content", [b"a\nb\n", b'{"eng": {"a": 0}}', b"\xff"])
+@pytest.mark.parametrize("content", [b"a\nb\n", b'{"eng": ["a"]}', b"\xff"])
 def test_a_bad_file_is_named(content, tmp_path):
     (tmp_path / "vocab.json").write_bytes(content)
     with pytest.raises(OneginError, match=r"vocab\.json: .* a list of labels"):

@@ -73,3 +73,32 @@ def test_a_damaged_folder(folder, name, content, message):
 def test_a_missing_folder(tmp_path):
     with pytest.raises(FileNotFoundError, match="nowhere: cannot read"):
         onegin.Decoder.load(tmp_path / "nowhere")
+
+
+ENGLISH = {label: i for i, label in enumerate(["<pad>", *"|ackt"])}
+GERMAN = {label: i for i, label in enumerate(["<pad>", *"|äckßz"])}
+
+
+def test_a_nested_vocabulary_of_one_language_needs_no_choice(tmp_path):
+    write(tmp_path / "vocab.json", {"deu": GERMAN})
+    given = onegin.Decoder({"deu": GERMAN}), onegin.Decoder(tmp_path / "vocab.json")
+    for decoder in (*given, onegin.Decoder.load(tmp_path)):
+        assert decoder.decode(KAT)[0].text == "käß"
+
+
+@pytest.mark.parametrize(("language", "columns", "text"), [("eng", 6, "kat"), ("deu", 7, "käß")])
+def test_the_tokenizer_chooses_among_languages(tmp_path, language, columns, text):
+    write(tmp_path / "vocab.json", {"eng": ENGLISH, "deu": GERMAN})
+    write(tmp_path / "tokenizer_config.json", {"target_lang": language, "pad_token": "<pad>"})
+    write(tmp_path / "config.json", {"vocab_size": len(ENGLISH)})
+    assert onegin.Decoder.load(tmp_path).decode(KAT[:, :columns])[0].text == text
+
+
+@pytest.mark.parametrize(("language", "cause"), [(None, r"\]\. "), ("fra", "target_lang 'fra'")])
+def test_a_language_is_never_guessed(tmp_path, language, cause):
+    write(tmp_path / "vocab.json", {"eng": ENGLISH, "deu": GERMAN})
+    write(tmp_path / "tokenizer_config.json", {"target_lang": language})
+    with pytest.raises(onegin.OneginError, match=rf"vocab\.json: .*'deu'.*{cause}.*set target_l"):
+        onegin.Decoder.load(tmp_path)
+    with pytest.raises(onegin.OneginError, match=r"vocab\.json: .* 2 languages.*vocab\['eng'\]"):
+        onegin.Decoder(tmp_path / "vocab.json")

@@ -3,17 +3,20 @@
 import numbers
 import os
 import re
+import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
 
 from onegin.errors import InputError, InputTypeError, OptionError, file_errors
 
 LabelSource = Iterable[str] | Mapping[str, int] | str | os.PathLike[str]
+Vocab = dict[str, int | dict[str, int]]
+"""A vocab.json: each label's column or, for a model with adapters, that for each language."""
 Shape = TypeVar("Shape")
 
 # Each list is in order of preference: an alphabet that has "<blank>" uses "<pad>" for padding.
@@ -82,12 +85,31 @@ def read_json(path: Path, shape: type[Shape], wanted: str) -> Shape:
         raise InputError(f"{path}: {error}. It should be JSON that holds {wanted}.") from error
 
 
+def of_language(vocab: Mapping[str, Any], language: str | None, place: object) -> Mapping[str, int]:
+    """A flat `vocab` as it is. Of a nested one, the labels of its only language, or `language`."""
+    if not vocab or not all(isinstance(columns, Mapping) for columns in vocab.values()):
+        return vocab
+    first, *others = vocab
+    chosen = language if others else first
+    if chosen is None or chosen not in vocab:
+        lacked = "" if chosen is None else f" but not for the target_lang {chosen!r}"
+        raise InputError(
+            f"{place}: there are labels for {len(vocab):,} languages, {reprlib.repr([*vocab])}"
+            f"{lacked}. Give those of one, such as vocab[{first!r}], as a mapping or in a file of "
+            "their own. For a saved folder, set target_lang in its tokenizer_config.json."
+        )
+    columns: Mapping[str, int] = vocab[chosen]
+    return columns
+
+
 def _names(labels: LabelSource) -> list[str]:
     """The labels as they are spelled, in the order of their columns."""
+    place = labels if isinstance(labels, str | os.PathLike) else "labels"
     if isinstance(labels, str | os.PathLike):
         wanted = "a list of labels, or a mapping from each label to its column"
-        labels = read_json(Path(labels), list[str] | dict[str, int], wanted)  # type: ignore[arg-type]
+        labels = read_json(Path(labels), list[str] | Vocab, wanted)  # type: ignore[arg-type]
     if isinstance(labels, Mapping):
+        labels = of_language(labels, None, place)
         if not all(isinstance(column, numbers.Integral) for column in labels.values()):
             raise InputTypeError("a mapping of labels must map each label to its column's number.")
         by_column = {column: name for name, column in labels.items()}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from onegin.decoding.labels import LabelSource, read_json
+from onegin.decoding.labels import LabelSource, Vocab, of_language, read_json
 from onegin.decoding.weight_search import USUAL_ALPHA, USUAL_BETA
 from onegin.errors import InputError, file_errors, warn
 
@@ -32,6 +32,10 @@ class _Attributes(msgspec.Struct):
 
 class _Config(msgspec.Struct):
     vocab_size: int | None = None
+
+
+class _TokenizerConfig(msgspec.Struct):
+    target_lang: str | None = None
 
 
 def read_saved(folder: Path) -> SavedDecoder:
@@ -69,12 +73,19 @@ def _labels(folder: Path) -> list[str] | dict[str, int]:
             "Name a folder that pyctcdecode or a Transformers processor saved."
         )
     wanted = "a mapping from each label to its column"
-    columns = read_json(folder / "vocab.json", dict[str, int], wanted)
+    vocab, language = read_json(folder / "vocab.json", Vocab, wanted), None
+    if "tokenizer_config.json" in names:
+        path = folder / "tokenizer_config.json"
+        language = read_json(path, _TokenizerConfig, "the tokenizer's settings").target_lang
+    own = of_language(vocab, language, folder / "vocab.json")
+    columns = dict(own)
     if "added_tokens.json" in names:
         columns |= read_json(folder / "added_tokens.json", dict[str, int], wanted)
     if "config.json" in names:
         # A tokenizer may add tokens for which the speech model has no columns.
         size = read_json(folder / "config.json", _Config, "the model's settings").vocab_size
         if size is not None:
+            if own is not vocab:  # The size may be that of another language's adapter.
+                size = max(size, len(own))
             columns = {label: column for label, column in columns.items() if column < size}
     return columns
