@@ -12,6 +12,8 @@ import onegin
 from onegin.decoding.beam_limits import MAX_BEAM
 from onegin.decoding.decoder import Decoder
 from onegin.errors import InputError, OneginError, OneginWarning
+from onegin.exchange.kenlm_binary.trie_writer import TrieOptions
+from onegin.kenlm.build_binary import write_binary
 
 LETTERS = ["<pad>", " ", "a", "b"]
 PIECES = ["<pad>", "▁a", "▁", "b", "ab", "<unk>"]
@@ -49,6 +51,7 @@ def occurrences(phrase, text):
     return sum(f" {text} ".startswith(f" {phrase} ", at) for at in range(len(text)))
 
 
+@pytest.mark.filterwarnings("ignore:the hotword .* not in the lexicon")
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(
     labels=st.sampled_from([LETTERS, PIECES]),
@@ -182,6 +185,42 @@ def test_hotwords_may_change_between_calls():
     hotwords[0] = "cot ate"
     assert decoder.decode(UNCLEAR_CAT, hotwords=hotwords)[0].text == "the cat sat"
     assert decoder.decode(UNCLEAR_CAT, hotwords={"cat": -20})[0].text == "the cot sat"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("labels_case", [str.lower, str.upper])
+@pytest.mark.parametrize("model_case", [str.lower, str.upper])
+@pytest.mark.parametrize("has_strings", [True, False])
+def test_a_hotword_may_be_in_any_case(tmp_path, labels_case, model_case, has_strings):
+    model = onegin.train(map(model_case, TEXT), order=3, smoothing="witten-bell")
+    model.save(tmp_path / "arpa", format="arpa")
+    trie = TrieOptions(None, None, has_strings=has_strings)
+    write_binary(str(tmp_path / "arpa"), str(tmp_path / "trie"), None, trie)
+    decoder = Decoder(map(labels_case, ALPHABET), tmp_path / "trie")
+    [best] = decoder.decode(UNCLEAR_CAT, hotwords={"Cot": 30})
+    assert best.text == labels_case("the cot sat")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_hotword_needs_no_label_of_its_own_for_a_capital_or_for_bytes():
+    unclear = np.pad(UNCLEAR_CAT, [(0, 0), (0, 1)], constant_values=-20)
+    assert Decoder([*ALPHABET, "T"]).decode(unclear, hotwords=["Cat"])[0].text == "the cat sat"
+    unclear = [[0, 0.4, 0, 0.6], [0, 0, 0.4, 0.6]]
+    assert Decoder(["", "<0xC3>", "<0xA9>", "e"]).decode(unclear, hotwords=["é"])[0].text == "é"
+
+
+@pytest.mark.parametrize(
+    ("hotwords", "lexicon", "message"),
+    [
+        (["cat", "R2"], None, "'R2' can never be written: no label has '2'.*out.$"),
+        (["кот", "cat's", "the cat", " "], None, "'кот' .* no label has 'к'.* 1 more"),
+        (["The cat", "the rat"], ["the", "CAT"], "'the rat' .* not in the lexicon.*out.$"),
+    ],
+)
+def test_a_hotword_that_cannot_be_written_gets_one_warning(hotwords, lexicon, message):
+    with pytest.warns(OneginWarning, match=message) as issued:
+        Decoder(ALPHABET, CATS, lexicon=lexicon).decode_many([UNCLEAR_CAT] * 2, hotwords=hotwords)
+    assert len(issued) == 1
 
 
 def test_many_recordings_decode_as_each_does():

@@ -43,6 +43,10 @@ class Dictionary:
         self._fold = _case_fold(labels, vocab, known)
 
         folded = [self._fold(text) for text in labels.texts]
+        self._letters = set("".join(folded))
+        if any(labels.starts_word):
+            self._letters.add(" ")
+        self._lexicon = None if lexicon is None else set(map(self._fold, lexicon))
         pieces = None if engine is None else label_tokens(labels, folded, engine, known)
         scores_words = backend is not None and pieces is None
 
@@ -59,7 +63,7 @@ class Dictionary:
             winners = scores == best[trie.ends]
             ids[trie.ends[winners]] = word_ids[winners]
             trie.spread_best(best)
-        self._warn_unless_spelled(words, folded)
+        self._warn_unless_spelled(words)
 
         self.wording = Wording(
             labels.texts,
@@ -104,15 +108,47 @@ class Dictionary:
         weights = np.full(len(phrases), HOTWORD_WEIGHT)
         if isinstance(given, Mapping):
             weights[:] = [checked_weight(f"the weight of {key!r}", given[key]) for key in phrases]
-        spaced = [f" {' '.join(phrase.split())} " for phrase in phrases]
-        has_words = np.array([len(phrase) > len("  ") for phrase in spaced], bool)
-        return Hotwords(
-            self._lines(list(itertools.compress(spaced, has_words))), weights[has_words]
-        )
+        texts = [self._in_labels_case(" ".join(phrase.split())) for phrase in phrases]
+        self._warn_unless_writable(phrases, texts)
+        has_words = np.array([bool(text) for text in texts], bool)
+        return Hotwords(self._lines([f" {text} " for text in texts if text]), weights[has_words])
 
-    def _warn_unless_spelled(self, words: list[str], labels: list[str]) -> None:
-        letters = set("".join(labels))
-        if words and not any(map(letters.issuperset, map(self._fold, words))):
+    def _in_labels_case(self, text: str) -> str:
+        """Folded. Even where case is kept, the labels may have a letter in only one."""
+        folded = self._fold(text)
+        if self._spells(folded):
+            return folded
+        return next(filter(self._spells, [folded.lower(), folded.upper()]), folded)
+
+    def _spells(self, folded: str) -> bool:
+        return self._letters.issuperset(folded) or not self._lacking(folded)
+
+    def _lacking(self, folded: str) -> list[str]:
+        """The characters that no label has, and that byte pieces cannot make either."""
+
+        def as_bytes(letter: str) -> str:
+            return letter.encode(errors="surrogatepass").decode("ascii", "surrogateescape")
+
+        unlabelled = (letter for letter in folded if letter not in self._letters)
+        return [letter for letter in unlabelled if not self._letters.issuperset(as_bytes(letter))]
+
+    def _obstacle(self, folded: str) -> str | None:
+        """Why the search can never write this text, if it cannot."""
+        if not self._spells(folded):
+            return f"no label has {self._lacking(folded)[0]!r}. Spell it as it is spoken"
+        if self._lexicon is not None and not self._lexicon.issuperset(folded.split()):
+            return "it is not in the lexicon. Add its words there"
+        return None
+
+    def _warn_unless_writable(self, phrases: list[str], texts: list[str]) -> None:
+        obstacles = zip(phrases, map(self._obstacle, texts), strict=True)
+        if lost := [(phrase, obstacle) for phrase, obstacle in obstacles if obstacle]:
+            (phrase, obstacle), *others = lost
+            more = f" {len(others):,} more cannot be written either." if others else ""
+            warn(f"the hotword {phrase!r} can never be written: {obstacle}, or leave it out.{more}")
+
+    def _warn_unless_spelled(self, words: list[str]) -> None:
+        if words and not any(map(self._spells, map(self._fold, words))):
             whose = "lexicon" if self.is_closed else "model"
             warn(f"the labels spell none of the {whose}'s words, such as {words[0]!r}.")
 
