@@ -248,7 +248,9 @@ def test_the_reference_has_each_public_name(reference, name):
 def test_the_reference_has_each_command_with_its_options(reference, name):
     command = program.onegin.get_command(click.Context(program.onegin), name)
     shown = [p for p in command.params if isinstance(p, click.Option) and not p.hidden]
-    own = row(reference.partition("## Commands")[2], f"`{name}[ `]")
-    groups = [row(reference, rf"\*{group}\*") for group in re.findall(r"\*(\w+)\*", own)]
-    listed = re.findall(r"`(-[\w-]+)", "".join([own, *groups]))
-    assert set(listed) == {flag for p in shown for flag in [*p.opts, *p.secondary_opts]}
+    whole = row(reference.partition("## Commands")[2], f"`{name}[ `]")
+    own, _, left_out = whole.partition("* without ")
+    groups = [row(reference, rf"\*{group}\*") for group in re.findall(r"\*(\w+)\*", whole)]
+    flags = re.compile(r"`(-[\w-]+)").findall
+    listed = set(flags("".join([own, *groups]))) - set(flags(left_out))
+    assert listed == {flag for p in shown for flag in [*p.opts, *p.secondary_opts]}

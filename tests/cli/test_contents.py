@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import click
 import pytest
@@ -14,6 +15,15 @@ from onegin.cli.program import onegin
 @pytest.fixture(autouse=True)
 def _narrow(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
+
+
+@pytest.fixture
+def rows(run):
+    """The arguments that read a small table, beside a model and an index of it."""
+    Path("rows.csv").write_text('user,text\n1,a b\n1,\n2,"b a\n\na b"\n')
+    run("train rows.csv --field text -o model --smoothing witten-bell")
+    run("index rows.csv --field text -o index")
+    return "rows.csv --field text"
 
 
 def test_the_commands_are_grouped_by_job_with_the_stand_ins_last(run):
@@ -69,3 +79,32 @@ def test_every_option_says_more_than_its_default(name):
     command = onegin.get_command(click.Context(onegin), name)
     shown = [each for each in command.params if isinstance(each, click.Option) and not each.hidden]
     assert [each.name for each in shown if not (each.help or "").partition("[default")[0]] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "option"),
+    [
+        ("classify --model a=model --model b=model", "--by user"),
+        ("demo", "--by user"),
+        ("filter model", "--by user"),
+        ("overlap index", "--by user"),
+        ("surprisal model", "--split lines"),
+    ],
+)
+def test_an_option_that_is_always_refused_is_not_listed(run, rows, command, option):
+    flag = option.split()[0]
+    assert f"Leave out {flag}" in run(f"{command} {rows} {option}", status=2).err
+    assert f"  {flag} " not in run(f"{command} --help").out
+
+
+@pytest.mark.parametrize(
+    "command", ["classify --model a=model --model b=model", "score model", "surprisal model"]
+)
+def test_where_every_blank_keeps_its_place_keep_empty_is_not_listed(run, rows, command):
+    assert run(f"{command} {rows} --keep-empty").out == run(f"{command} {rows}").out
+    assert "--keep-empty" not in run(f"{command} --help").out
+
+
+@pytest.mark.parametrize("name", ["generate", "predict", "complete"])
+def test_a_command_that_scores_no_unknown_word_has_no_spelling(run, name):
+    assert "--spell" not in run(f"{name} --help").out

@@ -16,7 +16,7 @@ from onegin.text.read.corpus import FileCorpus
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, unlisted=("by", "keep_empty"))
 @click.option(
     "--model",
     "models",

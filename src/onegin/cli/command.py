@@ -1,7 +1,7 @@
-"""What Onegin's commands add to Click's: lists of numbers, and headings in `--help`."""
+"""What Onegin's commands add to Click's: lists of numbers, and what `--help` lists and where."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import click
@@ -36,6 +36,17 @@ class GroupedOption(click.Option):
 
 
 class Command(click.Command):
+    """`unlisted` names the options of a shared group that are of no use to this command.
+
+    `--help` leaves them out. They are still parsed, so that the job can say why it refuses one.
+    """
+
+    def __init__(self, *args: Any, unlisted: Collection[str] = (), **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        for param in self.params:
+            if isinstance(param, click.Option) and param.name in unlisted:
+                param.hidden = True
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Joins the numbers that follow a list's option into one argument."""
         patterns = {

@@ -12,7 +12,7 @@ import click
 from onegin.cli import options
 from onegin.cli.command import Command
 from onegin.cli.report import note, printable
-from onegin.errors import InputError
+from onegin.errors import InputError, OptionError
 from onegin.kinds.index.imitation import UnmetLimitsError
 from onegin.kinds.index.indexing import index
 from onegin.kinds.ngram.model import Model
@@ -40,7 +40,7 @@ def builtin_text() -> list[str]:
     return list(dict.fromkeys(s for s in sentences() if _PROSE.fullmatch(s) and s.count(" ") > 3))
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, unlisted=("by",))
 @click.argument("file", required=False)
 @click.option(
     "--save-text",
@@ -54,7 +54,10 @@ def demo(file: str | None, save_text: str | None, reader: Callable[..., FileCorp
         _save_builtin_text(save_text, inputs=[file] if file else [])
         note(f"Wrote {save_text}. Next: onegin train {save_text} -o model.onegin --tokenizer words")
         return
-    sentences = builtin_text() if file is None else list(reader(file))
+    corpus = None if file is None else reader(file)
+    if corpus is not None and corpus.by:
+        raise OptionError("the demo needs sentences. Leave out --by, or use `onegin train`.")
+    sentences = builtin_text() if corpus is None else list(corpus)
     if len(sentences) < _HELD_BACK:
         raise InputError(
             f"{file}: the demo needs at least {_HELD_BACK} sentences, and this has "

@@ -17,7 +17,7 @@ from onegin.text.read.corpus import FileCorpus
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 
-@click.command("filter", cls=Command)
+@click.command("filter", cls=Command, unlisted=("by",))
 @click.argument("model")
 @options.with_tokenizer
 @options.spell_option

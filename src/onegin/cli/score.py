@@ -15,7 +15,7 @@ from onegin.text.read.corpus import FileCorpus, as_rows
 
 
 @click.command("eval", cls=Command)
-@options.with_model
+@options.with_scoring_model
 @click.argument("files", nargs=-1)
 @options.with_reader
 @options.threads_option
@@ -53,8 +53,8 @@ def evaluate(
     )
 
 
-@click.command(cls=Command)
-@options.with_model
+@click.command(cls=Command, unlisted=("keep_empty",))
+@options.with_scoring_model
 @click.argument("files", nargs=-1)
 @options.marker_options
 @options.with_reader

@@ -14,8 +14,8 @@ from onegin.system.output import is_standard_output
 from onegin.text.read.corpus import FileCorpus
 
 
-@click.command(cls=Command)
-@options.with_model
+@click.command(cls=Command, unlisted=("split", "keep_empty"))
+@options.with_scoring_model
 @click.argument("table")
 @options.records_option()
 @options.prefix_option
