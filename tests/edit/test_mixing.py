@@ -55,6 +55,16 @@ def test_a_mix_stores_weighted_sums_and_is_normalised(drawn):
     check_sound(mixed.prune(threshold=0.003))
 
 
+@given(DRAWN)
+def test_a_mix_does_not_depend_on_how_its_work_is_cut(drawn):
+    parts, weights = parts_and_weights(drawn)
+    whole = listing(onegin.mix(parts, weights))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("onegin.edit.interpolation.STEP", 3)
+        patch.setattr("onegin.edit.part_reader.STEP", 3)
+        assert listing(onegin.mix(parts, weights, threads=2)) == whole
+
+
 @given(DRAWN, LINES)
 def test_kenlm_scores_a_mix_alike(check_in_kenlm, drawn, lines):
     mixed = onegin.mix(*parts_and_weights(drawn))

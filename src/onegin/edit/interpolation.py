@@ -10,7 +10,8 @@ A part that lacks the context h gives a word what it gives after the suffix h'. 
 and no part is asked about the contexts that only others have. Among many parts, those are most.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from onegin.edit.part_reader import Gains, PartReader
 from onegin.estimate.counting import contexts_of
 from onegin.system.arrays import F32, F64, I64, U32, Signed
 from onegin.system.progress import stage
-from onegin.system.threads import in_order, spans
+from onegin.system.threads import in_order, run_all, spans
 from onegin.table.level import Level, index_type, offset_type
 from onegin.table.rows import owners, rows_at
 from onegin.table.suffix_links import link_order, with_suffixes
@@ -54,45 +55,66 @@ def mix(tables: Sequence[Table], weights: Sequence[float], threads: int) -> Tabl
         sums.total[ROOT] += reader.weight * reader.model.total[ROOT]
     levels, leftover = [Level(np.arange(len(vocab), dtype=np.uint32), _log_probs(sums.prob))], []
     for _ in range(1, max(part.table.order for part in parts)):
-        levels[-1].backoff = _mean_backoffs(levels, readers)
-        _add_ngrams(levels, readers)
+        levels[-1].backoff = _mean_backoffs(levels, readers, threads)
+        _add_ngrams(levels, readers, threads)
         sums = _summed(levels, readers, sums, threads)
-        levels[-1].prob = _log_probs(sums.prob)
-        stored = sum_by_context(owners(levels[-2].children), sums.prob, len(sums.total))
-        leftover.append(np.nan_to_num(sums.total - stored))  # unused, with no continuations
+        leftover.append(_store(levels, sums, threads))
     del readers, sums
     table = renormalised(vocab, levels, leftover, threads)
     return table if loads_in_kenlm(table, threads) else with_suffixes(table, threads)
 
 
-def _mean_backoffs(levels: list[Level], readers: list[PartReader]) -> F32:
+def _in_spans(work: Callable[[slice], None], size: int, threads: int) -> None:
+    """Arithmetic on a whole order at once would use one thread, and leave the cache each step."""
+    run_all(work, spans(size, STEP), threads)
+
+
+def _mean_backoffs(levels: list[Level], readers: list[PartReader], threads: int) -> F32:
     """A guess at the last level's weights. A part that lacks a context counts as a weight of 1."""
     order, size = len(levels) + 1, len(levels[-1].word)
-    weighted, present = np.zeros(size), np.zeros(size)
+    weighted, present, mean = np.zeros(size), np.zeros(size), np.empty(size, np.float32)
     whole = 0.0  # summed as `present` is, so that weights of 0 give exactly 0, and of 1 exactly 1
+
+    def add(reader: PartReader, span: slice) -> None:
+        weighted[reader.places[span]] += reader.weight * reader.backoffs(order, span)
+        present[reader.places[span]] += reader.weight
+
+    def divide(span: slice) -> None:
+        absent = whole - present[span]
+        with np.errstate(divide="ignore"):
+            mean[span] = np.log10((weighted[span] + absent) / (present[span] + absent))
+
     for reader in readers:
         whole += reader.weight
         if order <= reader.model.order:
-            weighted[reader.places] += reader.weight * reader.backoffs(order)
-            present[reader.places] += reader.weight
-    with np.errstate(divide="ignore"):
-        absent = whole - present
-        return np.log10((weighted + absent) / (present + absent)).astype(np.float32)
+            _in_spans(partial(add, reader), len(reader.places), threads)
+    _in_spans(divide, size, threads)
+    return mean
 
 
-def _add_ngrams(levels: list[Level], readers: list[PartReader]) -> None:
+def _add_ngrams(levels: list[Level], readers: list[PartReader], threads: int) -> None:
     """Add the next order, with every part's n-grams and as yet no probabilities."""
     order = len(levels) + 1
     readers = [reader for reader in readers if order <= reader.model.order]
-    keys = np.concatenate([reader.keys(order) for reader in readers])
+    tasks = [(reader, span) for reader in readers for span in spans(reader.size(order), STEP)]
+    runs = in_order(lambda task: task[0].keys(order, task[1]), tasks, threads)
+    keys = np.concatenate([np.zeros(0, np.int64), *runs])
     keys.sort()
-    keys = keys[np.diff(keys, prepend=-1) > 0]  # each n-gram once
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = keys[1:] != keys[:-1]
+    keys = keys[is_first]  # each n-gram once
     sizes = np.bincount(keys >> 32, minlength=len(levels[-1].word))
     levels[-1].children = np.append(0, sizes.cumsum()).astype(offset_type(len(keys)))
-    levels.append(Level(keys.astype(np.uint32), np.zeros(0, np.float32)))
+    levels.append(Level(keys.astype(np.uint32), np.empty(len(keys), np.float32)))
+
+    def find(reader: PartReader, places: Signed, span: slice) -> None:
+        places[span] = keys.searchsorted(reader.keys(order, span))
+
     for reader in readers:
         if order < reader.model.order:
-            reader.places = keys.searchsorted(reader.keys(order)).astype(index_type(len(keys)))
+            places = np.empty(reader.size(order), index_type(len(keys)))
+            _in_spans(partial(find, reader, places), len(places), threads)
+            reader.places = places
 
 
 def _summed(levels: list[Level], readers: list[PartReader], below: _Sums, threads: int) -> _Sums:
@@ -100,21 +122,49 @@ def _summed(levels: list[Level], readers: list[PartReader], below: _Sums, thread
     order = len(levels)
     active = [reader for reader in readers if order <= reader.model.order]
     links = link_order(levels, order, below.links, threads)
-    sums = _Sums(links, _of_suffixes(below.prob, links), _of_suffixes(below.total, below.links))
+    lower = _of_suffixes(below.prob, links, threads)
+    sums = _Sums(links, lower.copy(), _of_suffixes(below.total, below.links, threads))
+
+    def add_total_gains(reader: PartReader, span: slice) -> None:
+        sums.total[reader.matched[span]] += reader.total_gains(span)
+
     for reader in active:
-        sums.total[reader.matched] += reader.total_gains()
+        _in_spans(partial(add_total_gains, reader), len(reader.matched), threads)
     _add_gains(levels, active, sums.prob, threads)
 
     # Pruning leaves sums with no first term, and tiny probabilities leave little of one.
-    doubtful = ~(sums.prob >= _CANCELLED * _of_suffixes(below.prob, links))
+    lower *= _CANCELLED
+    doubtful = ~(sums.prob >= lower)
     doubtful |= np.isnan(sums.total).repeat(np.diff(levels[-2].children).astype(np.int64))
     _ask_every_part(levels, readers, np.flatnonzero(doubtful), sums, threads)
     return sums
 
 
-def _of_suffixes(values: F64, links: Signed) -> F64:
+def _of_suffixes(values: F64, links: Signed, threads: int) -> F64:
     """NaN where the suffix is absent, which is a link of -1."""
-    return np.append(values, np.nan).take(links)
+    padded, result = np.append(values, np.nan), np.empty(len(links))
+
+    def take(span: slice) -> None:
+        result[span] = padded.take(links[span])
+
+    _in_spans(take, len(links), threads)
+    return result
+
+
+def _store(levels: list[Level], sums: _Sums, threads: int) -> F64:
+    """Round the last level's probabilities into it. Returns each context's leftover mass."""
+    children, leftover = levels[-2].children, np.empty(len(sums.total))
+
+    def store(contexts: slice) -> None:
+        offsets = children[contexts.start : contexts.stop + 1]
+        ngrams = slice(int(offsets[0]), int(offsets[-1]))
+        levels[-1].prob[ngrams] = _log_probs(sums.prob[ngrams])
+        stored = sum_by_context(owners(offsets), sums.prob[ngrams], len(offsets) - 1)
+        # A total is NaN only for a context with no continuations, whose leftover is not used.
+        leftover[contexts] = np.nan_to_num(sums.total[contexts] - stored)
+
+    _in_spans(store, len(leftover), threads)
+    return leftover
 
 
 def _add_gains(levels: list[Level], readers: list[PartReader], prob: F64, threads: int) -> None:

@@ -9,8 +9,9 @@ import numpy as np
 from onegin.edit.automaton import ROOT, STEP, Automaton, from_log10, word_probs
 from onegin.edit.components import Part
 from onegin.system.arrays import F64, I64, U32, Signed
+from onegin.table import _trie
 from onegin.table.level import Level
-from onegin.table.rows import context_spans, descend, owners
+from onegin.table.rows import context_spans, descend
 from onegin.text.ids import OOV_ID, UNK_ID
 
 
@@ -41,21 +42,25 @@ class PartReader:
         unigrams = _with_unk(own_ids[self.matched])
         self.states: Signed = unigrams.astype(model.link.dtype) + model.starts[1]
 
-    def keys(self, order: int) -> I64:
-        """The part's n-grams: the mix's context above 32 bits, and the word below."""
+    def size(self, order: int) -> int:
+        return len(self.model.levels[order - 1].word)
+
+    def keys(self, order: int, span: slice) -> I64:
+        """Some of the part's n-grams: the mix's context above 32 bits, and the word below."""
         below, level = self.model.levels[order - 2 : order]
-        keys: I64 = self.places.astype(np.int64).take(owners(below.children)) << 32
-        keys |= self.part.joint_ids.take(level.word)
+        contexts = _trie.parents(below.children, span.start, span.stop)
+        keys: I64 = self.places.take(contexts).astype(np.int64) << 32
+        keys |= self.part.joint_ids.take(level.word[span])
         return keys
 
-    def backoffs(self, order: int) -> F64:
+    def backoffs(self, order: int, span: slice) -> F64:
         """The weights of the part's contexts below `order`, which lie at its `places`."""
-        return from_log10(self.model.levels[order - 2].backoff)
+        return from_log10(self.model.levels[order - 2].backoff[span])
 
-    def total_gains(self) -> F64:
+    def total_gains(self, span: slice) -> F64:
         """For each matched context, how much more its distribution sums to than its suffix's."""
-        total = self.model.total
-        gains: F64 = total.take(self.states) - total.take(self.model.link.take(self.states))
+        total, states = self.model.total, self.states[span]
+        gains: F64 = total.take(states) - total.take(self.model.link.take(states))
         return self.weight * gains
 
     def runs(self, below: Level) -> list[slice]:
