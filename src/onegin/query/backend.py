@@ -130,7 +130,9 @@ class Backend(ABC):
 
     def short_shares(self, history: U32) -> Shares | None:
         """What `short` holds for this very history, if anything."""
-        return self.short.after(history, len(self.vocab)) if self.short else None
+        if self.short is None or len(history) >= self.context_length:
+            return None
+        return self.short.after(history, len(self.vocab))
 
     def short_distribution(self, history: U32) -> F64 | None:
         """What replaces `log_distribution` for a short context; None if nothing does."""

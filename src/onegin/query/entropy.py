@@ -41,8 +41,7 @@ class Entropies:
             entropy = _entropy(log_distribution(self._backend, history))
         else:
             mass, entropy = self._chains.after(history)
-            is_short = len(history) < self._backend.context_length
-            if is_short and (shares := self._backend.short_shares(history)):
+            if shares := self._backend.short_shares(history):
                 # All words are scaled alike, and then a few gain a share.
                 scaled = scores_after(self._backend, history, shares.words) + shares.log_rest
                 entropy = 10.0**shares.log_rest * (entropy - shares.log_rest * mass)
