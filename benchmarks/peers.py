@@ -34,7 +34,7 @@ def install_kenlm() -> None:
     module = folder / "python" / f"kenlm{sysconfig.get_config_var('EXT_SUFFIX')}"
     if not all(path.exists() for path in [module, *(folder / "bin" / name for name in PROGRAMS)]):
         print(f"Building KenLM {VERSION} in {folder}", file=sys.stderr)
-        _install_debian_packages()
+        _run(Path(__file__).parents[1] / ".ci" / "install-packages", *DEBIAN_PACKAGES)
         with tempfile.TemporaryDirectory() as scratch:
             _build(Path(scratch), folder / "bin", module)
     Path(sysconfig.get_path("purelib"), "kenlm-peer.pth").write_text(f"{module.parent}\n")
@@ -43,14 +43,6 @@ def install_kenlm() -> None:
 
 def _run(*command: object) -> None:
     subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
-
-
-def _install_debian_packages() -> None:
-    if shutil.which("apt-get") and os.geteuid() == 0:
-        _run("apt-get", "update", "-qq")
-        _run("apt-get", "install", "-y", "-qq", *DEBIAN_PACKAGES)
-    else:
-        print("KenLM needs these, or their like:", *DEBIAN_PACKAGES, file=sys.stderr)
 
 
 def _build(scratch: Path, programs: Path, module: Path) -> None:

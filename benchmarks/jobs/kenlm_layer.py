@@ -37,8 +37,8 @@ def probing_file(space: Workspace) -> list[Row]:
     ]
 
 
-class Decoder:
-    """Scores word by word, as a beam search does."""
+class WordByWord:
+    """Scores through `BaseScore`, as a beam search does."""
 
     def __init__(self, module: ModuleType, path: Path) -> None:
         self.model = module.Model(str(path))
@@ -59,13 +59,13 @@ def base_score(space: Workspace) -> list[Row]:
 
     sentences = [[*line.split(" "), "</s>"] for line in read_lines(space.test)]
     files = {"Onegin's file": space.model, "KenLM's probing file": space.kenlm_model}
-    decoders = [Decoder(onegin.kenlm, path) for path in files.values()]
-    peer = Decoder(kenlm, space.kenlm_model)
+    loops = [WordByWord(onegin.kenlm, path) for path in files.values()]
+    peer = WordByWord(kenlm, space.kenlm_model)
     # This first pass also maps in the pages that the timed ones read.
     expected = peer.total(sentences)
-    for decoder in decoders:
-        close("total log10 probability", decoder.total(sentences), expected)
-    sides = [partial(call, partial(each.total, sentences)) for each in (*decoders, peer)]
+    for loop in loops:
+        close("total log10 probability", loop.total(sentences), expected)
+    sides = [partial(call, partial(each.total, sentences)) for each in (*loops, peer)]
     *ours, theirs = in_turn(space.runs, *sides)
     each = 1e9 / sum(map(len, sentences))
     return [

@@ -7,6 +7,7 @@ import onegin
 from benchmarks import commands as run
 from benchmarks.agreement import close
 from benchmarks.corpus import count_tokens, read_lines
+from benchmarks.jobs.kenlm_layer import WordByWord
 from benchmarks.measure import call, in_turn
 from benchmarks.results import Row
 from benchmarks.workspace import Workspace
@@ -71,7 +72,7 @@ def prob(space: Workspace) -> list[Row]:
     import kenlm
 
     # KenLM cannot spell, so neither side does.
-    model, peer = onegin.load(space.model, spell=False), kenlm.Model(str(space.kenlm_model))
+    model, peer = onegin.load(space.model, spell=False), WordByWord(kenlm, space.kenlm_model)
     sentences = [line.split() for line in read_lines(space.test)[:CALLED_LINES]]
     queries = [
         (word, ["<s>", *words[:at]][1 - model.order :])
@@ -83,13 +84,7 @@ def prob(space: Workspace) -> list[Row]:
         return sum(math.log10(model.prob(word, context)) for word, context in queries)
 
     def theirs() -> float:
-        total, state, after = 0.0, kenlm.State(), kenlm.State()
-        for words in sentences:
-            peer.BeginSentenceWrite(state)
-            for word in words:
-                total += peer.BaseScore(state, word, after)
-                state, after = after, state
-        return total
+        return peer.total(sentences)
 
     close("total log10 probability", ours(), theirs())
     our_run, their_run = in_turn(space.runs, lambda: call(ours), lambda: call(theirs))
