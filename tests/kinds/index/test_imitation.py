@@ -35,7 +35,7 @@ def test_sentences_from_a_novel_are_whole_paired_and_new(emma):
     for text in made:
         assert text.count('"') % 2 == 0
         assert text.count("(") == text.count(")")
-        assert re.search(r"""[.!?]["')_]*$""", text)
+        assert re.search(r"""[.!?]["')_]*(--)?["']?$""", text)
         words = text.split()
         run = min(len(words) * 7 // 10, 15) + 1
         assert not any(index.count(list(ngram)) for ngram in ngrams([words], run))

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from onegin.text.read import lines, prose
 from onegin.text.read.corpus import as_files, read
+from onegin.text.read.documents import sentences_in
 
 
 @pytest.fixture
@@ -41,6 +42,31 @@ def test_abbreviations_end_nothing(split, text):
 @pytest.mark.parametrize("mark", "'’")
 def test_an_apostrophe_stays_with_its_word(split, mark):
     assert split(f"She cried.\n{mark}Tis late.") == [(1, "She cried."), (2, f"{mark}Tis late.")]
+
+
+@pytest.mark.parametrize("dash", ["—", "–", "--", "——"])
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "He left.~|She came.",
+        "He left!~| She came.",
+        "“He left?”~|She came.",
+        "He left.~”| She came.",
+        'He left.~|"She came."',
+        "_He left._~|_She_ came.",
+        "_He left._| She came.",
+        "Он ушёл. |~ Она пришла.",
+        "Il part. |~Elle vient.",
+        "他走了。|~她来了。",
+        "Oh!~and she came.",
+        "~ Уйди! ~ сказал он.",
+        "Do this. |- and that.",
+        "A _Mrs._ Elton came.",
+    ],
+)
+def test_a_mark_stays_with_the_sentence_that_it_touches(marked, dash):
+    sentences = marked.replace("~", dash).split("|")
+    assert sentences_in("".join(sentences)) == [sentence.strip() for sentence in sentences]
 
 
 def test_a_word_broken_at_its_hyphen_is_joined(split):
@@ -85,7 +111,7 @@ def test_text_that_never_ends_a_sentence_is_cut(split, unit):
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.text("aAя語 \n.!?。…\"'“”()[1]\xa0\u2028\t\0\u0301😀", max_size=120))
+@given(st.text("aAя語 \n.!?。…\"'“”()[1]—_-\xa0\u2028\t\0\u0301😀", max_size=120))
 def test_nothing_is_lost_and_lines_are_right(text):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(prose, "WINDOW_CHARS", 8)

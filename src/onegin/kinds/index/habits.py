@@ -6,16 +6,16 @@ from collections.abc import Callable
 from onegin.kinds.index.layout import Layout
 from onegin.kinds.index.pairing import Pairing
 from onegin.text.ids import BOS_ID, EOS_ID
-from onegin.text.read.prose import UNSPACED
+from onegin.text.read.prose import DASHES, UNSPACED
 from onegin.text.tokenize.tokenizer import Tokenizer
 
 _SAMPLE = 400  # sentences
 _SAMPLE_TOKENS = 1000  # of each
 _USUAL = 0.9  # the share of sentences that makes a habit
 _FIRST_LETTER = re.compile(r"[\W_]*(\w)")
-_FINAL_STOP = re.compile(r"[.!?…。！？।؟][\"'’”“»«)\]_」』）]*$")
+_FINAL_STOP = re.compile(rf"[.!?…。！？।؟][\"'’”“»«)\]_」』）{DASHES}]*$")
 # Words of up to three letters with a capital are passed over, since most are like "Mrs."
-_INNER_STOP = re.compile(r"[.!?](?<!\b[A-Z].)(?<!\b[A-Z]\w.)(?<!\b[A-Z]\w\w.)[ -]+[A-ZА-Я]")
+_INNER_STOP = re.compile(rf"[.!?](?<!\b[A-Z].)(?<!\b[A-Z]\w.)(?<!\b[A-Z]\w\w.)[ {DASHES}]+[A-ZА-Я]")
 
 
 class Habits:

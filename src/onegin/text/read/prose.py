@@ -17,12 +17,19 @@ UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff"
     "\uff01-\uff9f\U00020000-\U0003ffff]"
 )
+DASHES = r"\-–—―"  # for a regular expression's brackets
 _CYRILLIC = re.compile("[\u0400-\u04ff]")
 _LATIN = re.compile("[A-Za-z]")
 # sentencex ends a sentence at these when a common word follows, as in "Dr. No".
-_NEVER_LAST = re.compile(r"\b(?:Dr|Mrs?|Ms|Prof|U\.S)\.\s*$")
+_NEVER_LAST = re.compile(r"(?:\b|_)(?:Dr|Mrs?|Ms|Prof|U\.S)\.\s*$")
 # It also gives the apostrophe that opens a sentence, as in 'Tis, to the one before.
 _LOOSE_APOSTROPHE = (" '", " ’")
+# A dash that touches a stop, or the _ that closes italics, it gives to the sentence after.
+# A quotation mark after those is a closing one if a space follows it.
+_CLOSING = "[\"'’”»)]*"
+_TRAILING_MARKS = re.compile(rf"[_{DASHES}]+{_CLOSING}(?:\s+|$)|_?[{DASHES}]+")
+# A hyphen and a space are more likely to start an item of a list.
+_LETTER_AFTER_DASH = re.compile(rf"(?!- )[{DASHES}]+{_CLOSING}\s*_?(\w)")
 _BROKEN_WORD = re.compile(r"\w[-\u00ad\u2010]\w")
 _WIDE_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _AFTER_STOP = re.compile(r"(?<=\w[.!?] )")
@@ -111,13 +118,28 @@ def _segments(paragraph: str) -> list[str]:
     """The sentences, with their spaces: joined, they are the paragraph."""
     segments: list[str] = []
     for segment in _library_segments(paragraph):
-        if segments and _NEVER_LAST.search(segments[-1][-16:]):
+        if not segments:
+            segments.append(segment)
+        elif _runs_on(segments[-1], segment):
             segments[-1] += segment
-        elif segments and segments[-1].endswith(_LOOSE_APOSTROPHE) and segment[:1].isalnum():
+        elif segments[-1].endswith(_LOOSE_APOSTROPHE) and segment[:1].isalnum():
             segments[-1:] = segments[-1][:-1], segments[-1][-1] + segment
+        elif _awaits_space(segments[-1]) and (marks := _TRAILING_MARKS.match(segment)):
+            segments[-1:] = segments[-1] + marks[0], segment[marks.end() :]
         else:
             segments.append(segment)
     return segments
+
+
+def _runs_on(before: str, after: str) -> bool:
+    """Whether the stop between them ends no sentence, as in "Dr. No" or "Oh!—and then"."""
+    letter = _LETTER_AFTER_DASH.match(after)
+    return bool(_NEVER_LAST.search(before[-16:]) or (letter and letter[1].islower()))
+
+
+def _awaits_space(sentence: str) -> bool:
+    """Whether the next mark touches it. In Chinese all marks touch, so that tells nothing."""
+    return not (sentence[-1:].isspace() or UNSPACED.search(sentence[-2:]))
 
 
 def _library_segments(paragraph: str) -> list[str]:
