@@ -40,6 +40,7 @@ _HOMES = {
     "Transitions": "query.transition_matrix",
     "Verdict": "classifying.classifier",
     "adapt": "kinds.adaptive.adapting",
+    "author": "kinds.index.indexing",
     "classify": "classifying.labelling",
     "count": "training.inputs",
     "ensemble": "kinds.ensemble.assembling",
@@ -69,6 +70,7 @@ if TYPE_CHECKING:
     from onegin.kinds.ensemble.assembling import ensemble as ensemble
     from onegin.kinds.ensemble.classes_of_words import word_classes as word_classes
     from onegin.kinds.index.indexing import Index as Index
+    from onegin.kinds.index.indexing import author as author
     from onegin.kinds.index.indexing import index as index
     from onegin.kinds.index.overlaps import Overlap as Overlap
     from onegin.kinds.index.passages import Passage as Passage

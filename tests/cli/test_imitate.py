@@ -58,7 +58,8 @@ def test_names_and_chinese_go_by_character(run):
 
 def test_the_order_falls_only_if_none_was_chosen(run):
     text = "one two or three four nine\nfive six or seven eight ten\n"
-    assert run(text) == {"one two or seven eight ten", "five six or three four nine"}
+    with pytest.warns(onegin.OneginWarning, match="this is order 2"):
+        assert run(text) == {"one two or seven eight ten", "five six or three four nine"}
     with pytest.raises(onegin.OneginError, match="at order 3"):
         run(text, "--order", "3")
 

@@ -14,10 +14,9 @@ from onegin.cli.command import Command
 from onegin.cli.report import note, printable
 from onegin.errors import InputError, OptionError
 from onegin.kinds.index.imitation import UnmetLimitsError
-from onegin.kinds.index.indexing import index
+from onegin.kinds.index.indexing import author
 from onegin.kinds.ngram.model import Model
 from onegin.system.output import Replaceable, replacing
-from onegin.text.read.authors_text import authors_tokenizer
 from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.files import open_bytes
 from onegin.text.tokenize.tokenizer import Tokenizer
@@ -127,9 +126,8 @@ def _rank(model: Model, held_back: list[str]) -> None:
 
 def _imitate(sentences: list[str]) -> None:
     _heading("4. Imitate: new sentences, in which every three tokens in a row are the author's")
-    source = index(sentences, tokenizer=authors_tokenizer(sentences))
     try:
-        made = source.imitate(4, seed=6, max_chars=90)
+        made = author(sentences).imitate(4, seed=6, max_chars=90)
     except UnmetLimitsError:
         made = ["This text is too short or too uniform to give four."]
     for sentence in made:

@@ -9,12 +9,9 @@ import click
 from onegin.cli import options
 from onegin.cli.command import Command
 from onegin.cli.index import load_index
-from onegin.cli.report import note, print_sentences
+from onegin.cli.report import print_sentences
 from onegin.errors import OptionError
-from onegin.kinds.index.imitation import UnmetLimitsError
-from onegin.kinds.index.indexing import index
-from onegin.text.numbering import require_text
-from onegin.text.read.authors_text import authors_sentences, authors_tokenizer
+from onegin.kinds.index.indexing import author
 from onegin.text.read.corpus import FileCorpus
 from onegin.text.read.files import open_bytes
 from onegin.text.read.sniff import FileType, identify
@@ -45,7 +42,6 @@ from onegin.text.tokenize.tokenizer import Tokenizer
 @options.json_option
 def imitate(
     files: tuple[str, ...],
-    order: int | None,
     tokenizer: Tokenizer | None,
     reader: Callable[..., FileCorpus],
     json: bool,
@@ -60,18 +56,8 @@ def imitate(
             raise OptionError(f"{files[0]} is already in tokens. To change them, give the text.")
         source = load_index(files[0])
     else:
-        corpus = reader(*files)
-        text = authors_sentences(corpus)
-        require_text(corpus, len(text))
-        source = index(text, tokenizer=authors_tokenizer(text, tokenizer))
-    try:
-        sentences = source.imitate(order=3 if order is None else order, **chosen)
-    except UnmetLimitsError:
-        if order is not None:
-            raise
-        sentences = source.imitate(order=2, **chosen)
-        note("Order 3 gave too little, so this is order 2.")
-    print_sentences(sentences, json)
+        source = author(reader(*files), tokenizer=tokenizer)
+    print_sentences(source.imitate(**chosen), json)
 
 
 def _is_stored(path: str) -> bool:

@@ -1,13 +1,14 @@
 """An index of a whole corpus: phrases of any length, and a model with no fixed order."""
 
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
-from onegin.errors import InputError, whole_number
+from onegin.errors import InputError, warn, whole_number
 from onegin.kinds.index._search import PhraseCounter
 from onegin.kinds.index.anchors import AnchorFinder
 from onegin.kinds.index.habits import Habits
-from onegin.kinds.index.imitation import MAX_TOKENS, Imitator, Request
+from onegin.kinds.index.imitation import MAX_TOKENS, Imitator, Request, UnmetLimitsError
 from onegin.kinds.index.overlaps import Overlap, OverlapFinder
 from onegin.kinds.index.passages import Passage, passages
 from onegin.kinds.index.suffix_backend import SuffixBackend
@@ -20,13 +21,14 @@ from onegin.system.output import StrPath
 from onegin.system.progress import shown
 from onegin.system.threads import thread_count
 from onegin.text.ids import BOS, EOS
-from onegin.text.numbering import names_kind
+from onegin.text.numbering import names_kind, require_text
+from onegin.text.read.authors_text import authors_sentences, authors_tokenizer
 from onegin.text.read.corpus import CorpusLike, as_corpus, as_rows
 from onegin.text.tokenize.tokenizer import Tokenizer, as_tokenizer
 
 
 class Index(LanguageModel):
-    """Every phrase of a corpus. Get one from `index` or `load`.
+    """Every phrase of a corpus. Get one from `index`, `author` or `load`.
 
     As a model, it predicts from the longest suffix of the context that the corpus holds, smoothed
     through the shorter ones. A phrase is a `str` or a sequence of tokens. It lies within one
@@ -83,7 +85,7 @@ class Index(LanguageModel):
         count: int = 1,
         prompt: Text = "",
         *,
-        order: int = 3,
+        order: int | None = 3,
         seed: int | None = None,
         contains: Text | None = None,
         ends_with: Text | None = None,
@@ -95,29 +97,39 @@ class Index(LanguageModel):
 
         Each begins with `prompt`, and pairs its quotation marks and brackets. If `original`, it
         copies no run of more than 70% of its words, or of more than 15. If the limits cannot be
-        met, an `InputError` says which failed.
+        met, an `InputError` says which failed. An `order` of None is 3, or 2 with a warning if 3
+        gives too little.
 
         >>> lines = ["my old cat sat on the mat", "a big dog sat on his new bed"]
         >>> onegin.index(lines).imitate(contains="cat")
         ['my old cat sat on his new bed']
         """
         count = whole_number("count", count, 0)
-        order = whole_number("order", order, 2, MAX_TOKENS)
         seed = None if seed is None else whole_number("seed", seed, 0)
-        finder = AnchorFinder(self._engine, order)
-        anchors = [finder.start(prompt)]
-        if contains is not None:
-            anchors.append(finder.middle(contains))
-        if ends_with is not None:
-            anchors.append(finder.end(ends_with))
-        request = Request(
-            order=order,
-            anchors=anchors,
-            min_tokens=whole_number("min_tokens", min_tokens, 0, MAX_TOKENS),
-            max_chars=None if max_chars is None else whole_number("max_chars", max_chars, 1),
-            original=bool(original),
-        )
-        return Imitator(self._engine, self._habits, request, seed).sentences(count)
+
+        def at_order(n: int) -> list[str]:
+            finder = AnchorFinder(self._engine, n)
+            anchors = [finder.start(prompt)]
+            if contains is not None:
+                anchors.append(finder.middle(contains))
+            if ends_with is not None:
+                anchors.append(finder.end(ends_with))
+            request = Request(
+                order=n,
+                anchors=anchors,
+                min_tokens=whole_number("min_tokens", min_tokens, 0, MAX_TOKENS),
+                max_chars=None if max_chars is None else whole_number("max_chars", max_chars, 1),
+                original=bool(original),
+            )
+            return Imitator(self._engine, self._habits, request, seed).sentences(count)
+
+        if order is not None:
+            return at_order(whole_number("order", order, 2, MAX_TOKENS))
+        with suppress(UnmetLimitsError):
+            return at_order(3)
+        sentences = at_order(2)
+        warn("order 3 gave too little, so this is order 2.")
+        return sentences
 
     @cached_property
     def _habits(self) -> Habits:
@@ -159,3 +171,25 @@ def index(
     with shown(progress):
         layout = build(as_corpus(corpus), chosen, thread_count(threads), needs_sequences)
     return Index(Engine(SuffixBackend(layout), chosen, spell=True))
+
+
+def author(corpus: CorpusLike, *, tokenizer: Tokenizer | StrPath | None = None) -> Index:
+    r"""Index only what an author wrote, ready to `imitate`. It takes all that `index` takes.
+
+    Files lose Project Gutenberg's licence, and WhatsApp's dates and senders. Their prose is split
+    into sentences, without the dashes between them or the marks of _italics_. The default
+    `tokenizer` is "whitespace", but "chars" for a list of names or a script without spaces.
+
+    >>> from pathlib import Path
+    >>> _ = Path("chat.txt").write_text(
+    ...     "1/31/23, 21:56 - Ann: my old cat sat on the mat\n"
+    ...     "1/31/23, 21:57 - Bo: a big dog sat on his new bed"
+    ... )
+    >>> onegin.author("chat.txt").imitate(contains="cat")
+    ['my old cat sat on his new bed']
+    """
+    chosen = None if tokenizer is None else as_tokenizer(tokenizer)
+    source = as_corpus(corpus)
+    sentences = authors_sentences(source)
+    require_text(source, len(sentences))
+    return index(sentences, tokenizer=authors_tokenizer(sentences, chosen))

@@ -2,10 +2,12 @@
 
 import dataclasses
 import re
+from typing import Any
 
-from onegin.text.read.corpus import FileCorpus
+from onegin.text.read.corpus import FILES, AnyCorpus, FileCorpus, as_files
 from onegin.text.read.documents import sentences_in
-from onegin.text.read.prose import UNSPACED
+from onegin.text.read.files import source_name
+from onegin.text.read.prose import DASHES, UNSPACED
 from onegin.text.tokenize.tokenizer import Adjustment, Tokenizer
 
 # A line of verse or a message is seldom this long. Bytes count a Chinese character as three.
@@ -19,25 +21,41 @@ _WHATSAPP_STAMP = re.compile(
 _WHATSAPP_NOTE = re.compile(r"<[^<>]*>$|\u200e")
 # Both add "<This message was edited>", in the phone's language, to what was typed.
 _WHATSAPP_EDITED = re.compile(r" \u200e?<[^\W\d][^<>]*>$")
+# A book's _italics_, which may span sentences. The marks stand outside words and addresses.
+_ITALICS = re.compile(r"_(?<![\w@/]_)([\"'“‘(]?[^\W_][^_]{0,2000})(?<!\s)_(?!\w)")
+# With no sentence to lead to, the dash of "He left.--" would look as if the rest were cut off.
+_FINAL_DASH = re.compile(rf"([.!?][\"'’”»)]?)[{DASHES}]+$", re.MULTILINE)
 _SAMPLE = 2000  # sentences
 
 
-def authors_sentences(corpus: FileCorpus) -> list[str]:
-    sentences: list[str] = []
-    for path in corpus.files:
-        file = dataclasses.replace(corpus, files=(path,))
-        lines = list(file)
-        if corpus.field is None and corpus.split is None and _is_whatsapp(lines):
-            lines = _whatsapp_messages(lines)
-        elif corpus.field is None:
-            lines = _without_licence(lines)
-            if corpus.split is None and _are_paragraphs(lines):
-                lines = [sentence for line in lines for sentence in sentences_in(line)]
-        sentences += lines
+def authors_sentences(corpus: AnyCorpus) -> list[Any]:
+    """Files are tidied. Sentences that are already strings or lists of tokens stay as they are."""
+    sentences: list[Any] = []
+    if isinstance(corpus, FileCorpus):
+        for path in corpus.files:
+            sentences += _file_sentences(dataclasses.replace(corpus, files=(path,)))
+    else:
+        for item in corpus.items:
+            sentences += authors_sentences(as_files(item)) if isinstance(item, FILES) else [item]
     return sentences
 
 
-def authors_tokenizer(sentences: list[str], chosen: Tokenizer | None = None) -> Tokenizer:
+def _file_sentences(file: FileCorpus) -> list[Any]:
+    lines = list(file)
+    if file.field is not None:
+        return lines
+    if file.split is None and _is_whatsapp(lines):
+        return _whatsapp_messages(lines)
+    body = _without_licence(lines)
+    if file.split is None and _are_paragraphs(body):
+        return _without_book_marks([each for line in body for each in sentences_in(line)])
+    # In a chat or a list, an underscore may be part of a name.
+    is_wrapped = source_name(file.files[0]) in file.wrapped
+    is_book = is_wrapped or file.split == "sentences" or len(body) < len(lines)
+    return _without_book_marks(body) if is_book and body else body
+
+
+def authors_tokenizer(sentences: list[Any], chosen: Tokenizer | None) -> Tokenizer:
     """The one that was `chosen`. If that names no kind, the kind is the one that suits the text."""
     if chosen is not None and not isinstance(chosen, Adjustment):
         return chosen
@@ -48,9 +66,9 @@ def authors_tokenizer(sentences: list[str], chosen: Tokenizer | None = None) -> 
     )
 
 
-def _needs_characters(sentences: list[str]) -> bool:
+def _needs_characters(sentences: list[Any]) -> bool:
     """Whether spaces part too little: in a list of names, or a script such as Chinese."""
-    sample = sentences[:: len(sentences) // _SAMPLE + 1]
+    sample = [each for each in sentences[:: len(sentences) // _SAMPLE + 1] if isinstance(each, str)]
     text = "".join(sample)
     lone_words = sum(len(sentence.split()) == 1 for sentence in sample)
     return lone_words > 0.7 * len(sample) or len(UNSPACED.findall(text)) > 0.3 * len(text)
@@ -83,6 +101,11 @@ def _without_licence(lines: list[str]) -> list[str]:
             books += lines[start:number]
             start = None
     return books if start is None else books + lines[start:]
+
+
+def _without_book_marks(sentences: list[str]) -> list[str]:
+    upright = _ITALICS.sub(r"\1", "\n".join(sentences))
+    return _FINAL_DASH.sub(r"\1", upright).split("\n")
 
 
 def _are_paragraphs(lines: list[str]) -> bool:
