@@ -230,6 +230,7 @@ def test_a_file_name_is_not_explained_as_text(capsys):
     assert "--file text" in capsys.readouterr().err
 
 
+@pytest.mark.filterwarnings("ignore:.*tokens are unknown to the model")
 @pytest.mark.parametrize("on_terminal", [False, True])
 @pytest.mark.parametrize(
     "command",

@@ -60,6 +60,7 @@ def test_over_a_third_unknown_gives_a_warning(tiny, tmp_path, recwarn, ask):
         ask(model, ["A b c", "B c"])
 
 
+@pytest.mark.filterwarnings("ignore:the counts cannot give discounts")
 @pytest.mark.parametrize("kind", ["words", "chars"])
 def test_the_probability_of_several_tokens_is_their_product(kind):
     model = onegin.train(["She was happy.", "She was sad."], tokenizer=kind)

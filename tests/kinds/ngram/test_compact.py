@@ -1,6 +1,7 @@
 """A compact model answers as the table that it unpacks to, which is close to the original."""
 
 import gzip
+import io
 import pickle
 import tracemalloc
 from collections import Counter
@@ -171,7 +172,7 @@ def test_eight_bits_keep_the_perplexity_in_a_third_of_the_size(data, tmp_path):
     onegin.load(tmp_path / "compact").info()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < size / 10
+    assert peak < size / 10 + io.DEFAULT_BUFFER_SIZE  # The buffer has 128 KiB from Python 3.14.
 
 
 def test_the_bytes_depend_on_no_threads_or_batches(trigram, tmp_path, monkeypatch):
