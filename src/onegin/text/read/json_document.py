@@ -87,7 +87,7 @@ class JsonDocument(RecordFormat):
                 yield batch
                 batch, end = _ValueBatch(layout, self.options), stream.bytes_read + 1
         if lacking and not has_text:
-            batch.reject(InputError(f"{lacking} Start it with the list's name, as in {field!r}."))
+            batch.reject(InputError(f"{lacking} Start it with the list's name, as {field!r} does."))
         yield batch
 
 
