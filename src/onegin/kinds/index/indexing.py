@@ -176,9 +176,10 @@ def index(
 def author(corpus: CorpusLike, *, tokenizer: Tokenizer | StrPath | None = None) -> Index:
     r"""Index only what an author wrote, ready to `imitate`. It takes all that `index` takes.
 
-    Files lose Project Gutenberg's licence, and WhatsApp's dates and senders. Their prose is split
-    into sentences, without the dashes between them or the marks of _italics_. The default
-    `tokenizer` is "whitespace", but "chars" for a list of names or a script without spaces.
+    Text loses Project Gutenberg's licence, and WhatsApp's dates and senders. Prose is split into
+    sentences, without the dashes between them or the marks of _italics_. An open file or a list
+    of strings is read as the lines of a file are. The default `tokenizer` is "whitespace", but
+    "chars" for a list of names or a script without spaces.
 
     >>> from pathlib import Path
     >>> _ = Path("chat.txt").write_text(

@@ -2,25 +2,25 @@
 
 import dataclasses
 import re
+from collections.abc import Iterable
+from io import IOBase
+from itertools import groupby
 from typing import Any
 
+from onegin.text.block import Block
+from onegin.text.read import whatsapp
 from onegin.text.read.corpus import FILES, AnyCorpus, FileCorpus, as_files
 from onegin.text.read.documents import sentences_in
-from onegin.text.read.files import source_name
+from onegin.text.read.files import size_on_disk
+from onegin.text.read.formats import open_records
 from onegin.text.read.prose import DASHES, UNSPACED
+from onegin.text.read.wrapping import SAMPLE_BYTES, is_wrapped_prose
 from onegin.text.tokenize.tokenizer import Adjustment, Tokenizer
 
+_LINE_END = re.compile(r"\r\n?|\n")
 # A line of verse or a message is seldom this long. Bytes count a Chinese character as three.
 _PARAGRAPH_BYTES = 200
 _GUTENBERG = re.compile(r"\*\*\* ?(START|END) OF TH(?:E|IS) PROJECT GUTENBERG")
-# "31/12/23, 9:56 PM - " from Android, and "[31.12.23, 21:56:01] " from an iPhone.
-_WHATSAPP_STAMP = re.compile(
-    r"\u200e?\[?\d{1,4}[./-]\d\d?[./-]\d{1,4},? \d\d?[:.]\d\d[^\]-]{0,10}(?:\]| -) "
-)
-# In place of an attachment, Android writes "<Media omitted>" and an iPhone a note after U+200E.
-_WHATSAPP_NOTE = re.compile(r"<[^<>]*>$|\u200e")
-# Both add "<This message was edited>", in the phone's language, to what was typed.
-_WHATSAPP_EDITED = re.compile(r" \u200e?<[^\W\d][^<>]*>$")
 # A book's _italics_, which may span sentences. The marks stand outside words and addresses.
 _ITALICS = re.compile(r"_(?<![\w@/]_)([\"'“‘(]?[^\W_][^_]{0,2000})(?<!\s)_(?!\w)")
 # With no sentence to lead to, the dash of "He left.--" would look as if the rest were cut off.
@@ -29,30 +29,61 @@ _SAMPLE = 2000  # sentences
 
 
 def authors_sentences(corpus: AnyCorpus) -> list[Any]:
-    """Files are tidied. Sentences that are already strings or lists of tokens stay as they are."""
-    sentences: list[Any] = []
+    """Strings are read as the lines of a file are. Records and lists of tokens stay as they are."""
     if isinstance(corpus, FileCorpus):
-        for path in corpus.files:
-            sentences += _file_sentences(dataclasses.replace(corpus, files=(path,)))
-    else:
-        for item in corpus.items:
-            sentences += authors_sentences(as_files(item)) if isinstance(item, FILES) else [item]
+        if corpus.field is not None:
+            return list(corpus)
+        split = corpus.options.split
+        return [each for path in corpus.files for each in _units(_file_lines(corpus, path), split)]
+    if isinstance(corpus.items, IOBase):
+        return _units(_lines(corpus.blocks()))
+    sentences: list[Any] = []
+    for are_strings, items in groupby(corpus.items, lambda item: isinstance(item, str)):
+        if are_strings:
+            # Lines may come with their ends, as from `readlines`.
+            lines = [line for text in items for line in _LINE_END.split(text.rstrip("\r\n"))]
+            sentences += _units(_lines(dataclasses.replace(corpus, items=lines).blocks()))
+        else:
+            for item in items:
+                is_file = isinstance(item, FILES)
+                sentences += authors_sentences(as_files(item)) if is_file else [item]
     return sentences
 
 
-def _file_sentences(file: FileCorpus) -> list[Any]:
-    lines = list(file)
-    if file.field is not None:
-        return lines
-    if file.split is None and _is_whatsapp(lines):
-        return _whatsapp_messages(lines)
+def _file_lines(corpus: FileCorpus, path: str) -> list[str]:
+    """As they were written. Joined into sentences, a chat's lines would hide their stamps."""
+    if size_on_disk(path) and (chat := whatsapp.zipped_chat(path)):
+        return chat
+    with open_records(path, dataclasses.replace(corpus.options, split="lines")) as records:
+        return _lines(records.blocks())
+
+
+def _lines(blocks: Iterable[Block]) -> list[str]:
+    return b"".join(block.text for block in blocks).decode().split("\n")
+
+
+def _units(lines: list[str], split: str | None = None) -> list[str]:
+    if whatsapp.is_chat(lines):
+        # Blank lines keep one message from running into the next.
+        typed = "\n\n".join(whatsapp.typed_lines(lines))
+        return _split(typed, split)
     body = _without_licence(lines)
-    if file.split is None and _are_paragraphs(body):
-        return _without_book_marks([each for line in body for each in sentences_in(line)])
+    text = "\n".join(body)
+    if split is None and is_wrapped_prose(text[:SAMPLE_BYTES]):
+        split = "sentences"
+    elif split is None and _are_paragraphs(body):
+        text, split = "\n\n".join(body), "sentences"
+    units = _split(text, split)
     # In a chat or a list, an underscore may be part of a name.
-    is_wrapped = source_name(file.files[0]) in file.wrapped
-    is_book = is_wrapped or file.split == "sentences" or len(body) < len(lines)
-    return _without_book_marks(body) if is_book and body else body
+    is_book = split == "sentences" or len(body) < len(lines)
+    return _without_book_marks(units) if is_book and units else units
+
+
+def _split(text: str, split: str | None) -> list[str]:
+    if split == "sentences":
+        return sentences_in(text)
+    lines = [line for line in text.split("\n") if line.strip()]
+    return [" ".join(lines)] if split == "documents" and lines else lines
 
 
 def authors_tokenizer(sentences: list[Any], chosen: Tokenizer | None) -> Tokenizer:
@@ -70,22 +101,11 @@ def _needs_characters(sentences: list[Any]) -> bool:
     """Whether spaces part too little: in a list of names, or a script such as Chinese."""
     sample = [each for each in sentences[:: len(sentences) // _SAMPLE + 1] if isinstance(each, str)]
     text = "".join(sample)
-    lone_words = sum(len(sentence.split()) == 1 for sentence in sample)
-    return lone_words > 0.7 * len(sample) or len(UNSPACED.findall(text)) > 0.3 * len(text)
-
-
-def _is_whatsapp(lines: list[str]) -> bool:
-    """A message may take several lines, so only some have a stamp and a sender."""
-    sample = lines[:_SAMPLE]
-    sent = sum(1 for line in sample if _WHATSAPP_STAMP.match(line) and ": " in line)
-    return sent > len(sample) / 4
-
-
-def _whatsapp_messages(lines: list[str]) -> list[str]:
-    """What people typed. A stamped line with no sender is a notice from the app."""
-    texts = (line.partition(": ")[2] if _WHATSAPP_STAMP.match(line) else line for line in lines)
-    typed = (text for text in texts if text and not _WHATSAPP_NOTE.match(text))
-    return [_WHATSAPP_EDITED.sub("", text) for text in typed]
+    # Two words can never make a new sentence. Words are counted, and not lines, because most of
+    # a chat's lines may be "ok" and "haha".
+    lengths = [len(sentence.split()) for sentence in sample]
+    in_names = sum(length for length in lengths if length <= 2)
+    return in_names > 0.5 * sum(lengths) or len(UNSPACED.findall(text)) > 0.3 * len(text)
 
 
 def _without_licence(lines: list[str]) -> list[str]:
