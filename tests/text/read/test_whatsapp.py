@@ -100,3 +100,11 @@ def test_the_chat_is_found_in_its_zip_file(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"so be it", b"damaged!"))
     with pytest.raises(onegin.OneginError, match="zip archive"):
         onegin.author(path)
+
+
+def test_a_chat_over_the_limit_is_not_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr("onegin.text.read.whatsapp.HELD_BYTES", 100)
+    with zipfile.ZipFile(path := tmp_path / "chat.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("_chat.txt", f"{STAMP}Ann: so be it\n" * 10)
+    with pytest.raises(onegin.OneginError, match="zip archive"):
+        onegin.author(path)

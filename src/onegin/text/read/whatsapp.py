@@ -8,6 +8,8 @@ import zlib
 from collections.abc import Iterator
 from itertools import islice
 
+from onegin.text.block import HELD_BYTES
+
 _SAMPLE = 2000  # lines
 # The phone's language decides the order of a stamp's numbers and the words around them:
 # "1/31/23, 9:56 PM - ", "31/01/2023 à 21:56 - ", "2023. 1. 31. 오후 9:56 - " and, from an iPhone,
@@ -69,11 +71,11 @@ def zipped_chat(path: str) -> list[str]:
     """The lines of the chat in an export's zip file, among its attachments. Else no lines."""
     try:
         with zipfile.ZipFile(path) as archive:
-            for name in archive.namelist():
-                if not name.endswith(".txt"):
+            for member in archive.infolist():
+                if not member.filename.endswith(".txt") or member.file_size > HELD_BYTES:
                     continue
-                with io.TextIOWrapper(archive.open(name), "utf-8-sig", "replace") as member:
-                    lines = (line.removesuffix("\n") for line in member)
+                with io.TextIOWrapper(archive.open(member), "utf-8-sig", "replace") as text:
+                    lines = (line.removesuffix("\n") for line in text)
                     if is_chat(opening := list(islice(lines, _SAMPLE))):
                         return [*opening, *lines]
     except _UNREADABLE:
