@@ -13,7 +13,7 @@ from libc.string cimport memset
 from onegin.decoding._alignments cimport Alignments, Run, add_run, aligned_words
 from onegin.decoding._frames cimport Option, list_options
 from onegin.decoding._hypotheses cimport (
-    BLANK, NONE, Beam, Hypothesis, log_add, outlook, ranked, resize_beam, resized, total
+    BLANK, NONE, SEAM, Beam, Hypothesis, log_add, outlook, ranked, resize_beam, resized, total
 )
 from onegin.decoding._prefixes cimport Hotwords
 from onegin.decoding._wording cimport Text, Wording
@@ -41,6 +41,7 @@ cdef class BeamSearch:
     cdef int32_t* buckets
     cdef Py_ssize_t bucket_count
     cdef double* scores  # twice as many as `grown` has room for
+    cdef uint64_t* outlooks  # of the hypotheses in `grown`
     cdef Option* options
     cdef Alignments alignments
 
@@ -59,6 +60,7 @@ cdef class BeamSearch:
         free(self.grown.states)
         free(self.buckets)
         free(self.scores)
+        free(self.outlooks)
         free(self.options)
         free(self.alignments.runs)
 
@@ -92,9 +94,11 @@ cdef class BeamSearch:
         found = {}
         for _, i in sorted([(-total(self.grown.items + i), i) for i in range(self.grown.size)]):
             last = self.grown.items + i
-            words = aligned_words(&self.alignments, last.run, self.wording, self.log_probs)
-            del words[last.text.words :]  # `finish` may have left out an unfinished one
-            text = " ".join([word[0] for word in words])
+            spaced = aligned_words(&self.alignments, last.run, self.wording, self.log_probs)
+            if last.text.size:  # `finish` left out an unfinished word.
+                spaced.pop()
+            text = "".join([space + word[0] for space, word in spaced]).removeprefix(" ")
+            words = [word for _, word in spaced]
             found.setdefault(text, (text, total(last), last.acoustic, last.text.lm, words))
             if len(found) == top:
                 break
@@ -102,30 +106,43 @@ cdef class BeamSearch:
 
     cdef int grow(self, int count) except -1 nogil:
         """Extend each hypothesis by each option."""
-        cdef Hypothesis* new
+        cdef const Hypothesis* old
+        cdef bint at_seam
         cdef Option option
         cdef Py_ssize_t i, at, tried
         self.clear_grown(self.beam.size * min(count, 4))
         for at in range(count):
             option, tried = self.options[at], 0
             for i in range(self.beam.size):
-                if total(self.beam.items + i) + option.log_prob < self.best - self.margin:
+                old = self.beam.items + i
+                if total(old) + option.log_prob < self.best - self.margin:
                     continue
-                new = self.copied(i)
                 tried += 1
-                new.acoustic += option.log_prob
-                new.is_new_run, new.label = new.label != option.label, option.label
-                if new.is_new_run and option.label != BLANK:
-                    if not self.wording.write(
-                        &new.text, self.new_state(), option.label, self.hotwords
-                    ):
-                        continue
-                    new.language = self.weighed(&new.text) + self.hotwords.credit[new.text.hot]
-                if total(new) >= self.best - self.margin:
-                    self.add(new)
+                at_seam = (
+                    option.label != BLANK
+                    and option.label != old.label
+                    and self.wording.makes_seam(&old.text, option.label)
+                )
+                self.extend(i, option, at_seam)
+                if at_seam and self.wording.words_span_seams:
+                    self.extend(i, option, False)
             # An unsure frame of a large alphabet has more likely labels than the beam has places.
             if tried == 0 or (at >= max(self.width, <Py_ssize_t>FEW_LABELS) and self.grown.size):
                 break
+        return 0
+
+    cdef inline int extend(self, Py_ssize_t source, Option option, bint divides) except -1 nogil:
+        cdef Hypothesis* new = self.copied(source)
+        new.acoustic += option.log_prob
+        new.is_new_run, new.label, new.divides = new.label != option.label, option.label, divides
+        if new.is_new_run and option.label != BLANK:
+            if not self.wording.write(
+                &new.text, self.new_state(), option.label, divides, self.hotwords
+            ):
+                return 0
+            new.language = self.weighed(&new.text) + self.hotwords.credit[new.text.hot.node]
+        if total(new) >= self.best - self.margin:
+            self.add(new)
         return 0
 
     cdef int finish(self) except -1 nogil:
@@ -180,7 +197,8 @@ cdef class BeamSearch:
             same = self.grown.items + known
             if same.text.key == new.text.key and same.label == new.label:
                 if new.acoustic > same.lead:
-                    same.lead, same.run, same.is_new_run = new.acoustic, new.run, new.is_new_run
+                    same.lead, same.run = new.acoustic, new.run
+                    same.is_new_run, same.divides = new.is_new_run, new.divides
                 same.acoustic = log_add(same.acoustic, new.acoustic)
                 self.best = max(self.best, total(same))
                 return
@@ -207,6 +225,8 @@ cdef class BeamSearch:
             self.move(&self.grown, i, &self.beam, self.beam.size)
             kept = self.beam.items + self.beam.size
             self.beam.size += 1
+            if kept.divides:
+                kept.run = add_run(&self.alignments, Run(kept.run, SEAM, frame))
             if kept.is_new_run:
                 kept.run = add_run(&self.alignments, Run(kept.run, kept.label, frame))
         return 0
@@ -218,6 +238,7 @@ cdef class BeamSearch:
         those of the survivors, and their number is returned.
         """
         cdef Hypothesis* items = self.grown.items
+        cdef uint64_t* outlooks = self.outlooks
         cdef int32_t* bucket
         cdef int32_t other
         cdef Py_ssize_t i, better, count = 0
@@ -225,15 +246,16 @@ cdef class BeamSearch:
         for i in range(self.grown.size):
             self.scores[i] = total(items + i)
             if self.scores[i] >= self.best - self.margin:
-                bucket = self.bucket(outlook(items + i))
+                outlooks[i] = outlook(items + i)
+                bucket = self.bucket(outlooks[i])
                 items[i].collision, bucket[0] = bucket[0], i
         for i in range(self.grown.size):
             if self.scores[i] < self.best - self.margin:
                 continue
             better = 0
-            other = self.bucket(outlook(items + i))[0] if self.grown.size > self.alike else NONE
+            other = self.bucket(outlooks[i])[0] if self.grown.size > self.alike else NONE
             while other != NONE and better < self.alike:
-                if outlook(items + other) == outlook(items + i):
+                if outlooks[other] == outlooks[i]:
                     better += total(items + other) > total(items + i) or (
                         total(items + other) == total(items + i) and other > i
                     )
@@ -262,4 +284,5 @@ cdef class BeamSearch:
         resize_beam(&self.grown, room, self.stride)
         self.buckets = <int32_t*>resized(self.buckets, room * sizeof(int32_t))
         self.scores = <double*>resized(self.scores, 2 * room * sizeof(double))
+        self.outlooks = <uint64_t*>resized(self.outlooks, room * sizeof(uint64_t))
         return 0

@@ -12,6 +12,7 @@ from onegin.system._intrinsics cimport scramble
 cdef enum:
     NONE = -1
     BLANK = -1  # stands for every column that writes nothing
+    SEAM = -2  # the label of a run of no frames, where a word ends without a break
 
 
 cdef struct Hypothesis:
@@ -23,6 +24,7 @@ cdef struct Hypothesis:
     int32_t label
     int32_t collision  # the next in its bucket
     bint is_new_run
+    bint divides  # whether that new run begins a word at a seam
 
 
 cdef struct Beam:
@@ -57,8 +59,10 @@ cdef inline double total(const Hypothesis* hypothesis) noexcept nogil:
 cdef inline uint64_t outlook(const Hypothesis* hypothesis) noexcept nogil:
     """A hash of all that decides what further frames add to a hypothesis's score."""
     cdef const Text* text = &hypothesis.text
-    cdef uint64_t nodes = <uint64_t>text.hot << 32 ^ <uint64_t>(text.node + 1)
-    return scramble(text.future + nodes) + hypothesis.label
+    cdef uint64_t nodes = <uint64_t>text.hot.node << 32 ^ <uint64_t>(text.node + 1)
+    cdef uint64_t partial = <uint64_t>text.hot.before << 32 ^ text.hot.character
+    cdef int32_t edge = 2 * hypothesis.label + text.ends_unspaced
+    return scramble(text.future + nodes + scramble(partial)) + edge
 
 
 cdef inline double ranked(double* values, Py_ssize_t size, Py_ssize_t rank) noexcept nogil:

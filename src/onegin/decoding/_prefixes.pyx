@@ -4,6 +4,8 @@ cimport cython
 
 import numpy as np
 
+from onegin.decoding import unspaced
+
 
 @cython.final
 cdef class PrefixTrie:
@@ -45,7 +47,8 @@ cdef class PrefixTrie:
 cdef class Hotwords:
     """Aho and Corasick's automaton (1975): a byte takes the same time with any number of phrases.
 
-    Each line is a phrase between two spaces, so that only whole words match.
+    Each line is a phrase between two spaces, so that only whole words match. A character of a
+    script without spaces is read as a word of its own, and must be written so in the lines.
     """
 
     def __init__(self, bytes lines not None, const double[::1] weights):
@@ -54,7 +57,7 @@ cdef class Hotwords:
         cdef int32_t[::1] depth = np.zeros(trie.size, np.int32)
         cdef Py_ssize_t node, phrase, parent, at
         cdef double share
-        self.trie = trie
+        self.trie, self.unspaced = trie, np.array(unspaced.UTF8_RANGES, np.uint32)
         self.fallback = np.zeros(trie.size, np.int32)
         self.gain, self.credit = np.zeros(trie.size), np.zeros(trie.size)
         for node in range(1, trie.size):
@@ -77,3 +80,29 @@ cdef class Hotwords:
             self.fallback[node] = self.after(self.fallback[parent], trie.edges[node] & 0xFF)
             self.gain[node] += self.gain[self.fallback[node]]
             self.credit[node] = max(self.credit[node], self.credit[self.fallback[node]])
+
+    cdef double read_beyond_ascii(self, Match* match, uint8_t byte) noexcept nogil:
+        cdef uint32_t character
+        cdef double gain
+        cdef int shift
+        if byte >= 0xC0:  # It begins a character.
+            match.before, match.character = match.node, 0
+        character = match.character << 8 | byte
+        if not self.is_unspaced(character):
+            match.node, match.character = self.after(match.node, byte), character
+            return 0
+        # Go back, and read the character again between two breaks.
+        match.node = match.before
+        gain = self.read_break(match)
+        for shift in range(24, -8, -8):
+            if character >> shift:
+                match.node = self.after(match.node, character >> shift & 0xFF)
+        return gain + self.read_break(match)
+
+    cdef bint is_unspaced(self, uint32_t character) noexcept nogil:
+        """UTF-8 keeps the order of characters, and part of one falls in no range."""
+        cdef Py_ssize_t script
+        for script in range(self.unspaced.shape[0]):
+            if self.unspaced[script, 0] <= character <= self.unspaced[script, 1]:
+                return True
+        return False

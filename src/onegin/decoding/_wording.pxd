@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
-from onegin.decoding._prefixes cimport Hotwords, PrefixTrie
+from onegin.decoding._prefixes cimport Hotwords, Match, PrefixTrie
 from onegin.query._scoring cimport Link, Scorer
 from onegin.text._lexicon cimport Lookup
 from onegin.text._speller cimport Speller
@@ -21,8 +21,9 @@ cdef struct Text:  # what a hypothesis has written
     int32_t words  # with the unfinished one
     int32_t length  # of the model's state, whose links are kept beside this
     int32_t node  # of the unfinished word in the trie, or NOWHERE
-    int32_t hot  # the state of the hotwords' automaton
+    Match hot
     int32_t size  # of the unfinished word
+    bint ends_unspaced
     uint8_t word[WORD_BYTES]
 
 
@@ -31,11 +32,12 @@ cdef class Wording:
     cdef tuple written
     cdef const uint8_t[::1] written_bytes, folded_bytes
     cdef const Py_ssize_t[::1] written_starts, folded_starts
-    cdef const uint8_t[::1] starts_word
+    cdef const uint8_t[::1] starts_word, begins_unspaced, ends_unspaced, begins_with_mark
+    cdef uint8_t[::1] divides_before  # for each of `folded_bytes`: a word ends inside its label
     cdef PrefixTrie trie
     cdef const uint32_t[::1] ids
     cdef const double[::1] best
-    cdef bint closed, bos, eos
+    cdef bint closed, words_span_seams, bos, eos
     cdef Scorer scorer
     cdef Speller speller
     cdef Lookup lookup
@@ -46,7 +48,10 @@ cdef class Wording:
     cdef const Py_ssize_t[::1] piece_starts
 
     cdef void begin(self, Text* text, Link* state, Hotwords hotwords) noexcept nogil
-    cdef int write(self, Text* text, Link* state, int column, Hotwords hotwords) except -1 nogil
+    cdef int write(
+        self, Text* text, Link* state, int column, bint divides, Hotwords hotwords
+    ) except -1 nogil
+    cdef int divide(self, Text* text, Link* state, Hotwords hotwords) except -1 nogil
     cdef int end_word(self, Text* text, Link* state, Hotwords hotwords) except -1 nogil
     cdef void score_label(self, Text* text, Link* state, int column) noexcept nogil
     cdef void end_sentence(self, Text* text, Link* state) noexcept nogil
@@ -55,3 +60,9 @@ cdef class Wording:
 
     cdef inline bint writes(self, int column) noexcept nogil:
         return self.written_starts[column] < self.written_starts[column + 1]
+
+    cdef inline bint makes_seam(self, const Text* text, int column) noexcept nogil:
+        """Whether a word may end between the text and this label, though no break is written."""
+        if not (text.ends_unspaced or self.begins_unspaced[column]):
+            return False
+        return text.size > 0 and not (self.starts_word[column] or self.begins_with_mark[column])

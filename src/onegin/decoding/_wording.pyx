@@ -12,12 +12,15 @@ from onegin.text._scan cimport Token, set_token
 
 import numpy as np
 
+from onegin.decoding import unspaced
+
 # What was said must be written somehow, so a word that the model rules out gets this log10
 # probability.
 cdef double RULED_OUT = -10
 # A rough log10 probability for a letter, where nothing better is known: past WORD_BYTES, and in
 # the unfinished words of a model that cannot list its own.
 cdef double LETTER = -1
+cdef uint64_t SEAM_KEY = 1ULL << 32  # unlike any byte or id
 
 
 cdef inline uint64_t hashed(uint64_t key, uint64_t item) noexcept nogil:
@@ -25,9 +28,17 @@ cdef inline uint64_t hashed(uint64_t key, uint64_t item) noexcept nogil:
     return key ^ key >> 29
 
 
+cdef bytes utf8(str text):
+    return text.encode(errors="surrogateescape")
+
+
 cdef tuple end_to_end(texts):
-    encoded = [text.encode(errors="surrogateescape") for text in texts]
+    encoded = [utf8(text) for text in texts]
     return b"".join(encoded), np.cumsum([0, *map(len, encoded)], dtype=np.intp)
+
+
+cdef flags(test, texts):
+    return np.array([test(text) for text in texts], np.uint8)
 
 
 @cython.final
@@ -36,15 +47,25 @@ cdef class Wording:
 
     For each node, `ids` has the model's id (UNK if it lacks the word, OOV if the node is no whole
     word), and `best` the highest unigram score of a word that begins so. If `closed`, only the
-    trie's words may be written.
+    trie's words may be written. A word ends at every seam (see unspaced.py), unless
+    `words_span_seams`, when the search tries both ending it and going on.
     """
 
-    def __init__(self, written, *, folded, starts_word, trie, ids, best, closed):
-        self.written = tuple(written)
+    def __init__(self, written, *, folded, starts_word, trie, ids, best, closed, words_span_seams):
+        self.written = tuple([utf8(text) for text in written])
         self.written_bytes, self.written_starts = end_to_end(written)
         self.folded_bytes, self.folded_starts = end_to_end(folded)
         self.starts_word = np.array(starts_word, np.uint8)
         self.trie, self.ids, self.best, self.closed = trie, ids, best, closed
+        self.begins_unspaced = flags(unspaced.begins_unspaced, written)
+        self.ends_unspaced = flags(unspaced.ends_unspaced, written)
+        self.begins_with_mark = flags(unspaced.begins_with_mark, written)
+        self.words_span_seams = words_span_seams
+        self.divides_before = divides_before = np.zeros(len(self.folded_bytes), np.uint8)
+        if not words_span_seams:
+            for start, text in zip(self.folded_starts, folded):
+                for seam in unspaced.seams(text):
+                    divides_before[start + len(utf8(text[:seam]))] = True
 
     def use_model(self, backend):
         self.scorer, self.room = backend.scorer, backend.context_length
@@ -62,13 +83,18 @@ cdef class Wording:
 
     cdef void begin(self, Text* text, Link* state, Hotwords hotwords) noexcept nogil:
         memset(text, 0, sizeof(Text))
-        text.hot = hotwords.after(ROOT, SPACE)
+        hotwords.read_break(&text.hot)
         if self.bos:
             self.advance(text, state, BOS)
             text.lm = 0
 
-    cdef int write(self, Text* text, Link* state, int column, Hotwords hotwords) except -1 nogil:
-        """Add a label to the text, and say whether the lexicon allows that."""
+    cdef int write(
+        self, Text* text, Link* state, int column, bint divides, Hotwords hotwords
+    ) except -1 nogil:
+        """Add a label to the text, and say whether the lexicon allows that.
+
+        If it `divides`, the word before it ends at their seam.
+        """
         cdef Py_ssize_t at
         cdef uint8_t byte
         cdef int characters = 0
@@ -78,11 +104,15 @@ cdef class Wording:
             return True
         if self.scorer is not None and not self.scores_words:
             self.score_label(text, state, column)
+        if divides and not self.divide(text, state, hotwords):
+            return False
         if text.size == 0:
             text.words += 1
         for at in range(self.written_starts[column], self.written_starts[column + 1]):
             text.key = hashed(text.key, self.written_bytes[at])
         for at in range(self.folded_starts[column], self.folded_starts[column + 1]):
+            if self.divides_before[at] and not self.divide(text, state, hotwords):
+                return False
             byte = self.folded_bytes[at]
             if text.node != NOWHERE:
                 text.node = self.trie.child(text.node, byte)
@@ -90,9 +120,10 @@ cdef class Wording:
                 text.word[text.size] = byte
             text.size += 1
             characters += byte & 0xC0 != 0x80  # UTF-8 marks the bytes that continue one.
-            text.hot = hotwords.after(text.hot, byte)
+            text.boost += hotwords.read(&text.hot, byte)
             if self.scores_words:
                 text.future = hashed(text.future, byte)
+        text.ends_unspaced = self.ends_unspaced[column]
 
         if text.node != NOWHERE:
             text.ahead = self.best[text.node]
@@ -102,6 +133,18 @@ cdef class Wording:
             text.ahead += LETTER * characters
         elif self.scores_words:
             text.ahead = self.unknown + self.spelling(text)
+        return True
+
+    cdef int divide(self, Text* text, Link* state, Hotwords hotwords) except -1 nogil:
+        """`end_word` at a seam, where the text gets no space."""
+        cdef uint64_t undivided = text.key
+        if not self.end_word(text, state, hotwords):
+            return False
+        # To a model or a lexicon, each division of a text into words is another hypothesis.
+        if self.closed or self.scorer is not None:
+            text.key = hashed(undivided, SEAM_KEY)
+        else:
+            text.key = undivided
         return True
 
     cdef int end_word(self, Text* text, Link* state, Hotwords hotwords) except -1 nogil:
@@ -121,9 +164,8 @@ cdef class Wording:
                 text.lm += self.spelling(text)
             self.advance(text, state, word)
         text.key = text.finished_key = hashed(text.key, SPACE)
-        text.hot = hotwords.after(text.hot, SPACE)
-        text.boost += hotwords.gain[text.hot]
-        text.node, text.size, text.ahead = ROOT, 0, 0
+        text.boost += hotwords.read_break(&text.hot)
+        text.node, text.size, text.ahead, text.ends_unspaced = ROOT, 0, 0, False
         return True
 
     cdef void score_label(self, Text* text, Link* state, int column) noexcept nogil:

@@ -19,7 +19,7 @@ from onegin.decoding.dictionary import (
     lexicon_words,
 )
 from onegin.decoding.emissions import log_probs_of
-from onegin.decoding.labels import Labels, LabelSource, joined_bytes
+from onegin.decoding.labels import Labels, LabelSource
 from onegin.decoding.saved_folder import read_saved
 from onegin.decoding.transcript import Transcript, Word
 from onegin.decoding.weight_search import USUAL_ALPHA, USUAL_BETA, best_weights, checked_references
@@ -193,17 +193,9 @@ class Decoder:
             found = BeamSearch(
                 wording, automaton, log_probs, alpha=self.alpha, beta=beta, limits=limits
             ).run(top)
-            transcripts = [
+            return [
                 Transcript(text, score, acoustic, lm, tuple(map(Word._make, words)))
                 for text, score, acoustic, lm, words in found
             ]
-            if self._labels.byte_pieces:
-                return [_with_joined_bytes(transcript) for transcript in transcripts]
-            return transcripts
 
         return search
-
-
-def _with_joined_bytes(transcript: Transcript) -> Transcript:
-    words = tuple(word._replace(text=joined_bytes(word.text)) for word in transcript.words)
-    return transcript._replace(text=joined_bytes(transcript.text), words=words)

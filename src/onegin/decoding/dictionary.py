@@ -12,6 +12,7 @@ from onegin.decoding._wording import Wording, possible
 from onegin.decoding.label_tokens import label_tokens
 from onegin.decoding.labels import Labels
 from onegin.decoding.recordings import read_lines
+from onegin.decoding.unspaced import seams, split_at_seams, without_spaces_at_seams
 from onegin.errors import InputError, InputTypeError, real_number, warn
 from onegin.query.backend import Backend
 from onegin.query.language_model import LanguageModel, engine_of
@@ -46,7 +47,9 @@ class Dictionary:
         self._letters = set("".join(folded))
         if any(labels.starts_word):
             self._letters.add(" ")
-        self._lexicon = None if lexicon is None else set(map(self._fold, lexicon))
+        self._lexicon = None
+        if lexicon is not None:
+            self._lexicon = set(split_at_seams(self._fold(" ".join(lexicon))))
         pieces = None if engine is None else label_tokens(labels, folded, engine, known)
         scores_words = backend is not None and pieces is None
 
@@ -64,6 +67,7 @@ class Dictionary:
             ids[trie.ends[winners]] = word_ids[winners]
             trie.spread_best(best)
         self._warn_unless_spelled(words)
+        are_unlisted = scores_words and not words  # a KenLM file that was built without them
 
         self.wording = Wording(
             labels.texts,
@@ -73,6 +77,7 @@ class Dictionary:
             ids=ids,
             best=best,
             closed=self.is_closed,
+            words_span_seams=are_unlisted or any(map(seams, words)),
         )
         if engine is None:
             return
@@ -108,10 +113,12 @@ class Dictionary:
         weights = np.full(len(phrases), HOTWORD_WEIGHT)
         if isinstance(given, Mapping):
             weights[:] = [checked_weight(f"the weight of {key!r}", given[key]) for key in phrases]
-        texts = [self._in_labels_case(" ".join(phrase.split())) for phrase in phrases]
+        tidied = (without_spaces_at_seams(" ".join(phrase.split())) for phrase in phrases)
+        texts = list(map(self._in_labels_case, tidied))
         self._warn_unless_writable(phrases, texts)
         has_words = np.array([bool(text) for text in texts], bool)
-        return Hotwords(self._lines([f" {text} " for text in texts if text]), weights[has_words])
+        lines = [f" {' '.join(split_at_seams(text))} " for text in texts if text]
+        return Hotwords(self._lines(lines), weights[has_words])
 
     def _in_labels_case(self, text: str) -> str:
         """Folded. Even where case is kept, the labels may have a letter in only one."""
@@ -136,7 +143,7 @@ class Dictionary:
         """Why the search can never write this text, if it cannot."""
         if not self._spells(folded):
             return f"no label has {self._lacking(folded)[0]!r}. Spell it as it is spoken"
-        if self._lexicon is not None and not self._lexicon.issuperset(folded.split()):
+        if self._lexicon is not None and not self._lexicon.issuperset(split_at_seams(folded)):
             return "it is not in the lexicon. Add its words there"
         return None
 

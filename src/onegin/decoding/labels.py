@@ -70,11 +70,6 @@ class Labels:
         )
 
 
-def joined_bytes(word: str) -> str:
-    """The word with its byte pieces made into characters, or into U+FFFD where they make none."""
-    return word.encode(errors="surrogateescape").decode(errors="replace")
-
-
 def read_json(path: Path, shape: type[Shape], wanted: str) -> Shape:
     """The contents of a JSON file, or an error that says what is `wanted` there."""
     with file_errors(path, "read"):

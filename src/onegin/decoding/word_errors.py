@@ -1,9 +1,14 @@
-"""How far transcripts are from what was said."""
+"""How far transcripts are from what was said.
+
+In a script without spaces, each character counts as a word.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
+
+from onegin.decoding.unspaced import split_at_seams
 
 
 class WordErrors(NamedTuple):
@@ -19,7 +24,7 @@ class WordErrors(NamedTuple):
 
 def _words(text: str) -> list[str]:
     """Most speech models' labels have only one case and one apostrophe, so neither is compared."""
-    return text.casefold().replace("’", "'").split()
+    return split_at_seams(text.casefold().replace("’", "'"))
 
 
 def errors_of_each(transcripts: Iterable[str], references: Iterable[str]) -> list[int]:
@@ -30,5 +35,5 @@ def errors_of_each(transcripts: Iterable[str], references: Iterable[str]) -> lis
 
 
 def word_errors(transcripts: Iterable[str], references: list[str]) -> WordErrors:
-    words = sum(len(reference.split()) for reference in references)
+    words = sum(len(_words(reference)) for reference in references)
     return WordErrors(sum(errors_of_each(transcripts, references)), words)
