@@ -209,6 +209,14 @@ def test_a_hotword_needs_no_label_of_its_own_for_a_capital_or_for_bytes():
     assert Decoder(["", "<0xC3>", "<0xA9>", "e"]).decode(unclear, hotwords=["é"])[0].text == "é"
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("apostrophe", ["'", "’"])
+def test_a_hotword_may_have_a_curly_apostrophe(apostrophe):
+    unclear = [[0, 1, 0, 0], [0.6, 0, 0.4, 0], [0, 0, 0, 1]]
+    [best] = Decoder(["", "o", apostrophe, "r"]).decode(unclear, hotwords=["O’R"])
+    assert best.text == f"o{apostrophe}r"
+
+
 @pytest.mark.parametrize(
     ("hotwords", "lexicon", "message"),
     [

@@ -114,14 +114,19 @@ class Dictionary:
         if isinstance(given, Mapping):
             weights[:] = [checked_weight(f"the weight of {key!r}", given[key]) for key in phrases]
         tidied = (without_spaces_at_seams(" ".join(phrase.split())) for phrase in phrases)
-        texts = list(map(self._in_labels_case, tidied))
+        texts = list(map(self._as_labels_spell, tidied))
         self._warn_unless_writable(phrases, texts)
         has_words = np.array([bool(text) for text in texts], bool)
         lines = [f" {' '.join(split_at_seams(text))} " for text in texts if text]
         return Hotwords(self._lines(lines), weights[has_words])
 
-    def _in_labels_case(self, text: str) -> str:
-        """Folded. Even where case is kept, the labels may have a letter in only one."""
+    def _as_labels_spell(self, text: str) -> str:
+        """Folded. Even where case is kept, the labels may have a letter in only one.
+
+        Most have only the straight apostrophe.
+        """
+        if "’" not in self._letters and "'" in self._letters:
+            text = text.replace("’", "'")
         folded = self._fold(text)
         if self._spells(folded):
             return folded
