@@ -141,7 +141,7 @@ def train(
             ),
             tune=held_out,
             markers=markers,
-            spell=checked_flag("spell", spell) is not False,
+            spell=checked_flag("spell", spell) is not False and not inputs.tokenizer.normalize,
             needs_sequences=order > 1 and not inputs.is_tokenizer_chosen,
         )
         if inputs.counts or inputs.text is None or weights is not None:
@@ -158,7 +158,7 @@ def _as_stored(trained: Trained, to: Destination) -> Model | None:
     """The model in its native file, unless another process has since written there too."""
     if not (to.path and to.can_map):
         return None
-    model = cast(Model, load(to.path, spell=trained.spell))
+    model = cast(Model, load(to.path))
     source = engine_of(model).source
     return model if source and source.fingerprint == trained.checksum else None
 
