@@ -12,7 +12,6 @@ from onegin.cli import options
 from onegin.cli.command import Command, NumberList
 from onegin.cli.count import inputs_of
 from onegin.cli.report import as_json
-from onegin.errors import OptionError
 from onegin.estimate.smoothing.catalogue import METHODS
 from onegin.explore.sweep_chart import chart
 from onegin.system.charts import chart_format, save_chart
@@ -83,9 +82,6 @@ def sweep(
 
     FILES are text or counts. They are counted only once.
     """
-    inputs = [*(files or ["-"]), *test, *tune]
-    if inputs.count("-") > 1:
-        raise OptionError("standard input can be read only once. Name a file for the other text.")
     corpus, tested, held_out = reader(*files), reader(*test), reader(*tune) if tune else None
     if plot is not None:
         chart_format(

@@ -9,17 +9,19 @@ import re
 import select
 import stat
 import sys
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, cast
 
-from onegin.errors import FileError, InputError, file_errors
+from onegin.errors import FileError, InputError, OptionError, file_errors
 from onegin.text.read.compression import decompressed
 from onegin.text.read.sniff import HEAD_BYTES, FileType, identify
 
 STANDARD_INPUT = "-"
 _ABOUT_THE_DATA = re.compile(r"(README|LICEN[CS]E)(\.md|\.txt|\.rst)?", re.IGNORECASE)
+_used_up = weakref.WeakSet[io.BufferedIOBase]()  # A program may replace its standard input.
 
 OnRead = Callable[[int], object]
 """Is told how many more bytes were read from disk."""
@@ -102,12 +104,24 @@ def open_bytes(
         if os.fspath(path) != STANDARD_INPUT:
             with file_errors(name, "read"):
                 file: io.BufferedIOBase = stack.enter_context(open(path, "rb"))  # noqa: PTH123
-        elif sys.stdin is None:
-            raise FileError("standard input is closed. Name a file to read.")
         else:
-            file = cast(io.BufferedIOBase, sys.stdin.buffer)
+            file = _standard_input()
         stored: io.BufferedReader = io.BufferedReader(_Stored(file, name, on_read))
         yield stack.enter_context(decompressed(stored, name))
+
+
+def _standard_input() -> io.BufferedIOBase:
+    """A second reader would find nothing left, and take that for empty text."""
+    if sys.stdin is None:
+        raise FileError("standard input is closed. Name a file to read.")
+    file = cast(io.BufferedIOBase, sys.stdin.buffer)
+    if file in _used_up and not file.isatty():  # At a terminal, the user can type more.
+        raise OptionError(
+            "standard input is needed twice here, but can be read only once. "
+            "Name a file for one of the two."
+        )
+    _used_up.add(file)
+    return file
 
 
 def _is_regular(file: io.BufferedIOBase) -> bool:
