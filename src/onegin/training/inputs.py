@@ -26,6 +26,7 @@ from onegin.text.read.count_rows import is_counts
 from onegin.text.read.files import open_bytes, size_on_disk
 from onegin.text.read.job_files import files_of
 from onegin.text.read.small_files import small_text
+from onegin.text.read.sniff import NATIVE_COUNTS
 from onegin.text.tokenize.tokenizer import Tokenizer, as_tokenizer
 from onegin.text.vocabulary_limits import VocabularyLimits
 from onegin.training.budget import Budget
@@ -97,12 +98,13 @@ def load_counts(path: StrPath | Corpus, *, tokenizer: Tokenizer | StrPath | None
     return Counts(replace(inputs.counts[0], tokenizer=inputs.stored_tokenizer))
 
 
-def holds_counts(path: str) -> bool:
+def holds_counts(path: str, *, native_only: bool = False) -> bool:
     """Whether a file is plainly counts. A stream, which can be read only once, never is."""
     if small_text(path) or not size_on_disk(path):
         return False
     with open_bytes(path) as stream:
-        return is_counts(stream.read(_HEAD_BYTES))
+        head = stream.read(_HEAD_BYTES)
+    return bool(NATIVE_COUNTS.match(head)) if native_only else is_counts(head)
 
 
 def as_source(given: object) -> Source:
@@ -112,9 +114,12 @@ def as_source(given: object) -> Source:
 def text_and_count_files(corpus: AnyCorpus) -> tuple[AnyCorpus | None, FileCorpus | None]:
     if isinstance(corpus, CountFiles):
         return None, corpus
-    if not isinstance(corpus, FileCorpus) or corpus.field is not None:
+    if not isinstance(corpus, FileCorpus):
         return corpus, None
-    if not (counted := set(filter(holds_counts, corpus.files))):
+    # SRILM's counts look like a table, and a field says that they are to be read as one.
+    native_only = corpus.field is not None
+    counted = {path for path in corpus.files if holds_counts(path, native_only=native_only)}
+    if not counted:
         return corpus, None
     files = replace(corpus, files=tuple(path for path in corpus.files if path in counted))
     if not (texts := [path for path in corpus.files if path not in counted]):
