@@ -13,6 +13,12 @@ from types import ModuleType
 CALLERS_OWN = "This was raised by the iterable that was given as a corpus."
 """A note on an exception, which is then never blamed on a file that was open at the time."""
 
+_FILE_ADVICE: dict[type[OSError], str] = {
+    FileNotFoundError: "Check the path.",
+    NotADirectoryError: "Check the path.",
+    IsADirectoryError: "Name a file in it.",
+}
+
 
 class OneginError(Exception):
     """The base of every error about input."""
@@ -87,7 +93,7 @@ def file_errors(path: str | os.PathLike[str], action: str) -> Iterator[None]:
             raise
         kinds = {FileNotFoundError: MissingFileError, PermissionError: FilePermissionError}
         cause = str(error.strerror or error).rstrip(".")
-        advice = "Check the path." if type(error) is FileNotFoundError else ""
+        advice = _FILE_ADVICE.get(type(error), "")
         message = f"{os.fspath(path)}: cannot {action}: {cause[:1].lower()}{cause[1:]}. {advice}"
         raise kinds.get(type(error), FileError)(message.strip()) from error
 

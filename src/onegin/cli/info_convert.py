@@ -9,8 +9,7 @@ import click
 from onegin.cli import options
 from onegin.cli.command import Command
 from onegin.cli.report import as_json, note, print_fields
-from onegin.errors import OptionError
-from onegin.kinds.loading import load
+from onegin.kinds.loading import as_ngram_model, load
 from onegin.kinds.ngram.model import Model
 from onegin.kinds.ngram.saving import MAX_BITS, MIN_BITS
 from onegin.query.language_model import LanguageModel, engine_of
@@ -103,15 +102,10 @@ def convert(
     An ARPA or KenLM file stores no tokenizer. Give the one that it was trained with, and an OUT in
     Onegin's own format keeps it.
     """
-    if isinstance(model, Model):
-        if vocab is not None or order is not None:
-            model = model.restrict(vocab=vocab, order=order)
-        model.save(out, format=format, bits=bits, unk=unk)
-    elif (vocab, order, unk) != (None, None, None):
-        raise OptionError("only an n-gram model takes --vocab, --order or --unk.")
-    elif bits is not None:
-        raise OptionError("only an n-gram model can be made compact.")
-    elif format not in (None, "onegin"):
-        raise OptionError(f"only an n-gram model can be saved as {format}.")
-    else:
+    if vocab is not None or order is not None:
+        model = as_ngram_model(model, "be restricted").restrict(vocab=vocab, order=order)
+    if format in (None, "onegin") and bits is None and unk is None and not isinstance(model, Model):
         model.save(out)
+    else:
+        table = as_ngram_model(model, "take --format, --bits or --unk")
+        table.save(out, format=format, bits=bits, unk=unk)

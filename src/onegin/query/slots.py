@@ -138,6 +138,11 @@ class SlotEncoder:
             # Slots are parted by spaces, so a piece from the middle of a word cannot fill one.
             if not splitter.keeps_spaces:
                 texts = [text for text in texts if len(self._encoder.tokens(text, False)) == 1]
+            if not texts:
+                raise InputError(
+                    "a blank stands for one token, and this model has none that can be a word. "
+                    "List the alternatives instead."
+                )
             return self._slot(dict.fromkeys(texts, 0.0), is_blank=True)
         arcs = 2 * len(ids)
         return Slot(

@@ -9,7 +9,6 @@ from onegin.edit.pruning import Pruning, prune, without_low_probs
 from onegin.edit.restriction import truncated, with_words
 from onegin.exchange.arpa_writer import sections_of, write_arpa
 from onegin.kinds.loading import as_ngram_model, load
-from onegin.kinds.ngram.saving import require_markers
 from onegin.query.language_model import engine_of
 from onegin.system.output import check_output, replacing
 from onegin.table.table import Table
@@ -25,7 +24,7 @@ def read_model(path: str, order: int, words: Sequence[bytes] | None) -> Arpa:
     """Without the n-grams that are longer than `order`, or that hold other `words`."""
     model = as_ngram_model(load(path, spell=False), "be read as SRILM reads ARPA")
     backend = engine_of(model).verified()
-    require_markers(backend.markers, "arpa")
+    backend.markers.require("bos", "eos", to="be read by ngram")
     table = backend.table("be read by ngram")
     if order < table.order:
         table = truncated(table, order)

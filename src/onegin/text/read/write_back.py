@@ -113,7 +113,7 @@ def open_output(path: str, name: str) -> Iterator[RecordOutput]:
             elif path == name and (format := format_named(name)) and format.is_binary:
                 raise InputError(
                     f"{name}: the input is empty, so there are no columns to write as "
-                    f"{format.name}. Check the input: even with no rows, a {format.name} file is "
+                    f"{format.name}. Check the input: even with no rows, such a file is "
                     "not empty."
                 )
         finally:
