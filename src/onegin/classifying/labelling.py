@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from onegin.classifying.classifier import Classifier, Verdict
 from onegin.classifying.texts import Texts, file_texts, text_blocks
+from onegin.errors import OptionError
 from onegin.query.language_model import LanguageModel
 from onegin.storage.model_files import DOCUMENTS
 from onegin.system.output import StrPath, check_output
@@ -69,6 +70,12 @@ def write_labels(
     of any format gives JSON Lines with every label's probability.
     """
     corpus, threads = cast(FileCorpus, as_rows(corpus)), thread_count(threads)
+    gives_json_lines = as_json or format_named(output) is JsonLines
+    if prefix and corpus.field is None and not gives_json_lines:
+        raise OptionError(
+            "--prefix is for the names of fields, and plain lines have none. "
+            "Leave it out, or add --json."
+        )
     inputs = files_of(corpus)
     for engine in classifier.engines:
         inputs += [*engine.inputs(), *files_of(engine.stored_tokenizer)]
@@ -90,7 +97,7 @@ def write_labels(
                 out.write(part.batch, np.ones(len(verdicts), bool), _columns(verdicts))
                 continue
             source, subjects = part.batch.layout.source, _subjects(part, corpus)
-            if as_json or format_named(output) is JsonLines:
+            if gives_json_lines:
                 names, columns = [*added, f"{prefix}probs"], [*_columns(verdicts), _probs(verdicts)]
                 out.write_lines(Layout(JsonLines, source), json_records(subjects, names, columns))
             else:

@@ -53,13 +53,15 @@ def demo(file: str | None, save_text: str | None, reader: Callable[..., FileCorp
         _save_builtin_text(save_text, inputs=[file] if file else [])
         note(f"Wrote {save_text}. Next: onegin train {save_text} -o model.onegin --tokenizer words")
         return
+    if file is None:
+        options.refuse_reading_options("FILE")
     corpus = None if file is None else reader(file)
     if corpus is not None and corpus.by:
         raise OptionError("the demo needs sentences. Leave out --by, or use `onegin train`.")
     sentences = builtin_text() if corpus is None else list(corpus)
-    if len(sentences) < _HELD_BACK:
+    if corpus is not None and len(sentences) < _HELD_BACK:
         raise InputError(
-            f"{file}: the demo needs at least {_HELD_BACK} sentences, and this has "
+            f"{corpus.name}: the demo needs at least {_HELD_BACK} sentences, and this has "
             f"{len(sentences)}. For running prose, add --split sentences."
         )
     held_back = sentences[_HELD_BACK - 1 :: _HELD_BACK]

@@ -50,6 +50,8 @@ def mix(
 ) -> None:
     """Interpolate MODELS linearly, into one model."""
     mixing.check_count(len(models))
+    if not tune:
+        options.refuse_reading_options("--tune")
     held_out = reader(*tune) if tune else None
     options.check_report(output, json)
     checked_format(output, format, FORMATS, files_of(*models, held_out, tokenizer))

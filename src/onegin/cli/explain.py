@@ -53,6 +53,7 @@ def explain(
     Explains TEXT, or else every sentence of --file or standard input. Prints a table on a
     terminal, and TSV elsewhere.
     """
+    options.at_most_one("tsv", "json")
     sentences: Explained
     if text not in (None, "-") and files:
         raise click.UsageError("give TEXT or --file, not both")
@@ -62,6 +63,7 @@ def explain(
                 f"{text!r} names a file. To explain what it holds, use --file {text}. To explain "
                 "the name as text, give it on standard input."
             )
+        options.refuse_reading_options("--file")
         sentences = [("", 1, model.explain(text, bos=bos, eos=eos))]
     else:
         corpus = reader(*files)

@@ -1,10 +1,11 @@
 """Options that several commands share. A `with_` group hands its command one ready object."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from onegin.cli.command import GroupedOption
 from onegin.cli.report import note, note_if_typing
@@ -180,6 +181,32 @@ def check_report(output: str, prints: bool) -> None:
     """`prints` says whether the command has a report for standard output."""
     if prints and is_standard_output(output):
         raise OptionError("the output and a report cannot share standard output. Give -o a file.")
+
+
+def _given(names: Collection[str]) -> list[str]:
+    """The flags of those of these options that the user typed."""
+    context = click.get_current_context()
+    return [
+        max(option.opts, key=len)
+        for option in context.command.params
+        if option.name in names
+        and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE
+    ]
+
+
+def at_most_one(*names: str) -> None:
+    """Refuse options of which one would silently override another."""
+    if len(flags := _given(names)) > 1:
+        raise OptionError(f"{flags[0]} and {flags[1]} cannot go together. Give one of them.")
+
+
+def refuse_reading_options(file_option: str) -> None:
+    """For a command that reads no text, because `file_option` was left out."""
+    if flags := _given(_READING):
+        raise OptionError(
+            f"{flags[0]} says how to read a file of text, and there is none to read. "
+            f"Give {file_option} too, or leave out {flags[0]}."
+        )
 
 
 def with_reader(command: Callback) -> Callback:

@@ -15,7 +15,7 @@ from onegin.system.output import path_name
 from onegin.text.read.corpus import FileCorpus
 
 
-@click.command(cls=Command, unlisted=("by",))
+@click.command(cls=Command, unlisted=("by", "keep_empty"))
 @click.argument("index")
 @click.argument("files", nargs=-1)
 @options.shards_option

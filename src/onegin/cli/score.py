@@ -15,7 +15,7 @@ from onegin.text.read.corpus import FileCorpus, as_rows
 
 
 @click.command("eval", cls=Command)
-@options.with_scoring_model
+@options.with_model
 @click.argument("files", nargs=-1)
 @options.with_reader
 @options.threads_option

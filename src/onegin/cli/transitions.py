@@ -26,6 +26,7 @@ def transitions(
 
     TOKENS are the rows and the columns. By default they are the whole vocabulary.
     """
+    options.at_most_one("plot", "json")
     if plot is not None:
         chart_format(plot, engine_of(model).inputs())
     matrix = model.transitions(tokens or None, context)

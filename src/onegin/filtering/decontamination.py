@@ -14,7 +14,7 @@ from onegin.filtering.fingerprints import fingerprint
 from onegin.filtering.model_file import ModelFile
 from onegin.filtering.shard_folder import Shard, check_single_output, plan_shards, run_each
 from onegin.filtering.stages import Tally
-from onegin.kinds.index.overlaps import OverlapFinder, Overlaps, checked_run
+from onegin.kinds.index.overlaps import OverlapFinder, Overlaps, checked_run, refuse_sentences
 from onegin.kinds.index.suffix_backend import SuffixBackend
 from onegin.query.engine import Engine
 from onegin.query.language_model import engine_of
@@ -65,6 +65,7 @@ def write_overlaps(
     if max_overlap is not None:
         real_number("max_overlap", max_overlap, "from 0 to 1", lambda share: 0 <= share <= 1)
     thread_count(threads)
+    refuse_sentences(corpus)
     options = replace(
         options_for_writing(corpus, output, FIELDS, prefix),
         lines_as_json=max_overlap is None or format_named(output) is JsonLines,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from onegin.errors import InputTypeError, whole_number
+from onegin.errors import InputTypeError, OptionError, whole_number
 from onegin.kinds.index._windows import Windows
 from onegin.kinds.index.suffix_backend import SuffixBackend
 from onegin.query.engine import Engine
@@ -53,6 +53,14 @@ def checked_run(n: int) -> int:
     return whole_number("n", n, 1, MAX_RUN)
 
 
+def refuse_sentences(corpus: FileCorpus) -> None:
+    if corpus.split == "sentences":
+        raise OptionError(
+            "a quotation may cross sentences, so documents are not split into them here. "
+            "Leave out --split, or use --split lines to make each line of text a document."
+        )
+
+
 class OverlapFinder:
     """Markers are dropped on both sides, since a quotation need not keep its source's lines.
 
@@ -80,6 +88,7 @@ class OverlapFinder:
             yield from self._in_lines(block)
 
     def _in_files(self, corpus: FileCorpus) -> Iterator[Overlap]:
+        refuse_sentences(corpus)
         skipped = Skipped()
         for path in corpus.files:
             with open_records(path, corpus.options) as records:
