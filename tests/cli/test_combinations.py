@@ -1,7 +1,6 @@
 """Features that were made apart: together they work, or are refused with a way out."""
 
 import io
-import json
 from pathlib import Path
 
 import pytest
@@ -27,11 +26,10 @@ def test_training_with_a_normalising_tokenizer(run, format):
     assert onegin.load("normalised").score("The zebra") == model.score("The zebra")
 
 
-def test_a_model_that_does_not_spell_chooses_the_same_from_its_file(run):
-    run("train text -o unspelled --no-spell")
-    [choice] = onegin.train(TEXT, spell=False).choose(["the", "zebra"])
-    [printed] = json.loads(run("choose unspelled 'the zebra' --json").out)
-    assert printed["log10_prob"] == choice.log10_prob
+def test_whoever_filters_must_decline_spelling_even_if_whoever_trained_did(run):
+    run("train text -o unspelled --no-spell --min-count 2")
+    assert "would keep gibberish" in run("filter unspelled text --keep 0.5", 2).err
+    assert run("filter unspelled text --keep 0.5 --no-spell").out
 
 
 def test_counts_are_brought_up_to_date_from_records(run):
@@ -68,7 +66,6 @@ def test_standard_input_is_not_read_twice(run, monkeypatch, piped, command):
         ("transitions model --plot out.svg --json", "--plot and --json cannot go together"),
         ("overlap index text --split sentences", "Leave out --split"),
         ("classify --model a=model --model b=index text --prefix my_", "or add --json"),
-        ("eval model text --spell", "No such option"),
     ],
 )
 def test_an_option_that_would_do_nothing_is_refused(run, command, way_out):

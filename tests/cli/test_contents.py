@@ -105,6 +105,10 @@ def test_where_every_blank_keeps_its_place_keep_empty_is_not_listed(run, rows, c
     assert "--keep-empty" not in run(f"{command} --help").out
 
 
-@pytest.mark.parametrize("name", ["generate", "predict", "complete"])
-def test_a_command_that_scores_no_unknown_word_has_no_spelling(run, name):
-    assert "--spell" not in run(f"{name} --help").out
+@pytest.mark.parametrize(
+    "command", ["generate model --seed 1", "predict model", "complete model", "eval model {rows}"]
+)
+def test_where_spelling_changes_nothing_it_is_accepted_but_not_listed(run, rows, command):
+    command = command.format(rows=rows)
+    assert run(f"{command} --spell").out == run(f"{command} --no-spell").out
+    assert "--spell" not in run(f"{command} --help").out

@@ -20,7 +20,7 @@ _MAX_FORMS = 10_000
 
 
 @click.command(cls=Command)
-@options.with_scoring_model
+@options.with_model
 @click.argument("text")
 @options.number_option("--top", default=1, help="How many to list.")
 @options.marker_options

@@ -24,7 +24,7 @@ _HEADER = "file line sentence position token log10_prob bits oov order ngram log
 
 
 @click.command(cls=Command)
-@options.with_scoring_model
+@options.with_model
 @click.argument("text", required=False)
 @click.option(
     "-f",

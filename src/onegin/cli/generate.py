@@ -11,7 +11,7 @@ from onegin.cli.report import as_json, for_output, note, print_sentences
 from onegin.query.language_model import LanguageModel, generated
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, unlisted=("spell",))
 @options.with_model
 @click.argument("prompt", default="")
 @options.sampling_options
@@ -48,7 +48,7 @@ def generate(
     print_sentences(generated(model, count, prompt, index=original, **chosen), json)
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, unlisted=("spell",))
 @options.with_model
 @click.argument("text", default="")
 @options.number_option("--top", default=10, help="How many to list.")
@@ -68,7 +68,7 @@ def predict(model: LanguageModel, text: str, json: bool, **chosen: Any) -> None:
         note(f"No token that can come next begins with {chosen['prefix']!r}.")
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, unlisted=("spell",))
 @options.with_model
 @click.argument("text", default="")
 @options.number_option("--top", default=5, help="How many to list.")

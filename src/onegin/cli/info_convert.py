@@ -75,7 +75,7 @@ def _plain(value: object, separator: str = ", ") -> str:
 
 
 @click.command(cls=Command)
-@options.with_scoring_model
+@options.with_model
 @click.argument("out")
 @options.format_option
 @click.option(

@@ -262,12 +262,8 @@ def with_model(command: Callback) -> Callback:
 
     @functools.wraps(command)
     def wrapped(
-        model: str, tokenizer: Tokenizer | None, spell: bool | None = None, **options: Any
+        model: str, tokenizer: Tokenizer | None, spell: bool | None, **options: Any
     ) -> None:
         command(model=load(model, tokenizer=tokenizer, spell=spell), **options)
 
-    return click.argument("model")(with_tokenizer(wrapped))
-
-
-with_scoring_model = stacked(with_model, spell_option)
-"""As `with_model`, where the model may be given an unknown word to score."""
+    return click.argument("model")(with_tokenizer(spell_option(wrapped)))

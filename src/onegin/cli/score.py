@@ -14,7 +14,7 @@ from onegin.system.output import STANDARD_OUTPUT, check_output
 from onegin.text.read.corpus import FileCorpus, as_rows
 
 
-@click.command("eval", cls=Command)
+@click.command("eval", cls=Command, unlisted=("spell",))
 @options.with_model
 @click.argument("files", nargs=-1)
 @options.with_reader
@@ -54,7 +54,7 @@ def evaluate(
 
 
 @click.command(cls=Command, unlisted=("keep_empty",))
-@options.with_scoring_model
+@options.with_model
 @click.argument("files", nargs=-1)
 @options.marker_options
 @options.with_reader

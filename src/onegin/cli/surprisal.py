@@ -15,7 +15,7 @@ from onegin.text.read.corpus import FileCorpus
 
 
 @click.command(cls=Command, unlisted=("split", "keep_empty"))
-@options.with_scoring_model
+@options.with_model
 @click.argument("table")
 @options.records_option()
 @options.prefix_option

@@ -14,7 +14,7 @@ from onegin.system.spreadsheet import as_cell
 
 
 @click.command(cls=Command)
-@options.with_scoring_model
+@options.with_model
 @click.argument("tokens", nargs=-1)
 @click.option("--context", default="", metavar="TEXT", help="What comes before each row's token.")
 @click.option("--plot", metavar="FILE", help="Draw it in a .png, .svg or .pdf file instead.")

@@ -126,5 +126,5 @@ def _open_native(
         backend = read_backend(stored)
         if tokenizer is not None:
             tokenizer = chosen_over(tokenizer, read_tokenizer(stored), backend.vocab)
-        spell = bool(stored.settings["spell"]) if "spell" in stored.settings else None
+        spell = True if stored.settings.get("spell") else None
         return Engine(backend, tokenizer or read_tokenizer(stored), source, spell=spell)

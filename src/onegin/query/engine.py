@@ -120,7 +120,9 @@ class Engine(Generic[Kind]):
     def write(self, path: StrPath) -> None:
         """Write the model as a native file of its own kind."""
         backend = self.verified()
-        write_native(path, backend.kind, backend.parts(), self.stored_tokenizer, spell=self.spell)
+        write_native(
+            path, backend.kind, backend.parts(), self.stored_tokenizer, spell=bool(self.spell)
+        )
 
     def sentence_scorer(self) -> Callable[[object, bool, bool], float | None]:
         """A compiled way to score one sentence, which answers None for what it cannot take."""

@@ -15,18 +15,13 @@ from onegin.text.vocabulary import Vocabulary
 
 
 def write_native(
-    path: StrPath,
-    kind: str,
-    parts: Parts,
-    tokenizer: Tokenizer | None,
-    *,
-    spell: bool | None = None,
+    path: StrPath, kind: str, parts: Parts, tokenizer: Tokenizer | None, *, spell: bool = False
 ) -> str:
     """Write a kind's own parts, with the tokenizer and whether it spells. Gives the checksum."""
     splitter = None if tokenizer is None else splitter_of(tokenizer)
     settings = {"tokenizer": splitter.settings() if splitter else None, **parts.settings}
-    if spell is not None:
-        settings["spell"] = spell
+    if spell:
+        settings["spell"] = True
     embedded = np.frombuffer(splitter.embedded if splitter else b"", np.uint8)
     return write_container(path, kind, settings, {**parts.arrays, "tokenizer": embedded})
 

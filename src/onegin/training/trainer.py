@@ -158,7 +158,7 @@ def _as_stored(trained: Trained, to: Destination) -> Model | None:
     """The model in its native file, unless another process has since written there too."""
     if not (to.path and to.can_map):
         return None
-    model = cast(Model, load(to.path))
+    model = cast(Model, load(to.path, spell=trained.spell))
     source = engine_of(model).source
     return model if source and source.fingerprint == trained.checksum else None
 
