@@ -24,7 +24,7 @@ import numpy as np
 
 cdef enum:
     MAX_REJECTIONS = 300  # then one pass over the chain settles the draw
-    SLOT_BITS = 19
+    MAX_SLOT_BITS = 19
     ROOM = 1 << 23  # the most cells kept, beyond those that one draw can need
     BATCH_TOKENS = 1 << 18  # no further sentence is begun after this many
 
@@ -74,6 +74,7 @@ cdef class ChainSampler:
     cdef uint32_t* scratch
     # A cache of alias tables, one to a slot. When their cells fill the arena, all are dropped.
     cdef AliasTable* slots
+    cdef int slot_bits
     cdef Cell* arena
     cdef uint64_t used, room
     cdef uint32_t epoch  # a table from an earlier one has lost its cells
@@ -91,8 +92,9 @@ cdef class ChainSampler:
         sizes = [model.sizes[k] for k in range(model.order)]
         widest = [min(size, sizes[0]) for size in sizes]
         self.room = min(ROOM, 16 * sum(sizes))
+        self.slot_bits = min(MAX_SLOT_BITS, (16 * sum(sizes)).bit_length())
         # Pages that are never touched take no memory.
-        slots = np.zeros((sizeof(AliasTable) // 8) << SLOT_BITS, np.uint64)
+        slots = np.zeros((sizeof(AliasTable) // 8) << self.slot_bits, np.uint64)
         # Top-p asks for a chain's tables twice, and two of its suffixes may share a slot.
         arena = np.empty((self.room + 2 * sum(widest), sizeof(Cell) // 8))
         scratch = np.empty(2 * sizes[0], np.uint32)
@@ -113,7 +115,7 @@ cdef class ChainSampler:
         return self.first_word <= word < self.vocab_size and word != BOS
 
     cdef inline AliasTable* slot(self, int length, Range words) noexcept:
-        return self.slots + (scramble(words.start * MAX_ORDER + length) >> (64 - SLOT_BITS))
+        return self.slots + (scramble(words.start * MAX_ORDER + length) >> (64 - self.slot_bits))
 
     cdef void prepare(self, Chain* chains, Lane* lanes, int count) noexcept:
         """Weigh the chains, and ask for the memory that their draws will read.
