@@ -10,10 +10,17 @@ cdef enum:
     SPACE = 32
 
 
+cdef inline uint32_t bit(uint8_t byte) noexcept nogil:
+    """The letters of one case, and the space, each have their own."""
+    return <uint32_t>1 << (byte & 31)
+
+
 @cython.final
 cdef class PrefixTrie:
     cdef uint64_t[::1] edges  # for each node, its parent's number above its own last byte
     cdef int32_t[::1] slots  # a hash table of the nodes, by edge; ROOT where a slot is free
+    # For each node, the `bit` of each child's byte. Most searches fail, and this spares the table.
+    cdef uint32_t[::1] next_bytes
     cdef uint64_t mask
     cdef readonly Py_ssize_t size
     cdef readonly object ends
@@ -27,6 +34,8 @@ cdef class PrefixTrie:
         return &self.slots[at]
 
     cdef inline int32_t child(self, int32_t node, uint8_t byte) noexcept nogil:
+        if not self.next_bytes[node] & bit(byte):
+            return NOWHERE
         cdef int32_t found = self.slot(node, byte)[0]
         return NOWHERE if found == ROOT else found
 

@@ -20,6 +20,7 @@ cdef class PrefixTrie:
         self.mask = (1 << (3 * len(lines) // 2 + 1).bit_length()) - 1
         self.slots = np.zeros(self.mask + 1, np.int32)
         self.edges = np.zeros(len(lines) + 1, np.uint64)
+        self.next_bytes = np.zeros(len(lines) + 1, np.uint32)
         self.ends = np.zeros(lines.count(b"\n"), np.int32)
         self.size = 1
         cdef int32_t[::1] ends = self.ends
@@ -32,6 +33,7 @@ cdef class PrefixTrie:
             if slot[0] == ROOT:
                 slot[0] = self.size
                 self.edges[self.size] = <uint64_t>node << 8 | byte
+                self.next_bytes[node] |= bit(byte)
                 self.size += 1
             node = slot[0]
 

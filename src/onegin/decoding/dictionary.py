@@ -12,7 +12,12 @@ from onegin.decoding._wording import Wording, possible
 from onegin.decoding.label_tokens import label_tokens
 from onegin.decoding.labels import Labels
 from onegin.decoding.recordings import read_lines
-from onegin.decoding.unspaced import seams, split_at_seams, without_spaces_at_seams
+from onegin.decoding.unspaced import (
+    seams,
+    split_at_seams,
+    with_spaces_at_seams,
+    without_spaces_at_seams,
+)
 from onegin.errors import InputError, InputTypeError, real_number, warn
 from onegin.query.backend import Backend
 from onegin.query.language_model import LanguageModel, engine_of
@@ -113,24 +118,28 @@ class Dictionary:
         weights = np.full(len(phrases), HOTWORD_WEIGHT)
         if isinstance(given, Mapping):
             weights[:] = [checked_weight(f"the weight of {key!r}", given[key]) for key in phrases]
-        tidied = (without_spaces_at_seams(" ".join(phrase.split())) for phrase in phrases)
-        texts = list(map(self._as_labels_spell, tidied))
-        self._warn_unless_writable(phrases, texts)
-        has_words = np.array([bool(text) for text in texts], bool)
-        lines = [f" {' '.join(split_at_seams(text))} " for text in texts if text]
+        texts = self._as_labels_spell(phrases)
+        has_words = np.fromiter(map(bool, texts), bool, len(texts))
+        lines = [f" {text} " for text in map(with_spaces_at_seams, texts) if text]
         return Hotwords(self._lines(lines), weights[has_words])
 
-    def _as_labels_spell(self, text: str) -> str:
-        """Folded. Even where case is kept, the labels may have a letter in only one.
+    def _as_labels_spell(self, phrases: list[str]) -> list[str]:
+        """Folded, with a warning of any that cannot be written.
 
-        Most have only the straight apostrophe.
+        They are handled as one text, since thousands of calls take longer than a short recording.
         """
-        if "’" not in self._letters and "'" in self._letters:
-            text = text.replace("’", "'")
-        folded = self._fold(text)
-        if self._spells(folded):
-            return folded
-        return next(filter(self._spells, [folded.lower(), folded.upper()]), folded)
+        joined = "\n".join([*map(" ".join, map(str.split, phrases)), ""])
+        if "’" not in self._letters and "'" in self._letters:  # as with most labels
+            joined = joined.replace("’", "'")
+        texts = self._fold(without_spaces_at_seams(joined)).split("\n")[:-1]
+        if self._obstacle(" ".join(texts)):
+            texts = list(map(self._in_labels_case, texts))
+            self._warn_unless_writable(phrases, texts)
+        return texts
+
+    def _in_labels_case(self, folded: str) -> str:
+        """Even where case is kept, the labels may have a letter in only one."""
+        return next(filter(self._spells, [folded, folded.lower(), folded.upper()]), folded)
 
     def _spells(self, folded: str) -> bool:
         return self._letters.issuperset(folded) or not self._lacking(folded)

@@ -23,6 +23,10 @@ def split_at_seams(text: str) -> list[str]:
     return (text if text.isascii() else UNSPACED.sub(r" \g<0> ", text)).split()
 
 
+def with_spaces_at_seams(text: str) -> str:
+    return text if text.isascii() else " ".join(split_at_seams(text))
+
+
 def without_spaces_at_seams(text: str) -> str:
     return text if text.isascii() else _SPACE_AT_SEAM.sub("", text)
 
