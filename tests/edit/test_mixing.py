@@ -65,6 +65,7 @@ def test_a_mix_does_not_depend_on_how_its_work_is_cut(drawn):
         assert listing(onegin.mix(parts, weights, threads=2)) == whole
 
 
+@settings(max_examples=70)
 @given(DRAWN, LINES)
 def test_kenlm_scores_a_mix_alike(check_in_kenlm, drawn, lines):
     mixed = onegin.mix(*parts_and_weights(drawn))

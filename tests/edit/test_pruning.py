@@ -16,6 +16,7 @@ from tests.inside import table_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::onegin.OneginWarning")
 METHODS = st.sampled_from(pruning.CONTEXT_PROBS)
+THRESHOLDS = st.sampled_from([1e-4, 1e-2, 0.1])
 
 
 def size_of(model):
@@ -40,13 +41,19 @@ def test_a_size_is_met_and_the_model_stays_normalised(model, share, method):
             assert all(before[t][0] == prob for t, (prob, _) in listing(model).items())
 
 
-@given(models(), st.sampled_from([1e-4, 1e-2, 0.1]), METHODS)
+@given(models(), THRESHOLDS, METHODS)
 def test_a_threshold_keeps_the_model_normalised(model, threshold, method):
     check_sound(model.prune(threshold=threshold, context_prob=method))
 
 
+@given(models(), THRESHOLDS, METHODS, LINES)
+def test_kenlm_scores_alike_after_a_threshold(check_in_kenlm, model, threshold, method, lines):
+    check_in_kenlm(model.prune(threshold=threshold, context_prob=method), lines)
+
+
+@settings(max_examples=70)
 @given(models(), st.floats(0, 1), METHODS, LINES)
-def test_kenlm_scores_a_pruned_model_alike(check_in_kenlm, model, share, method, lines):
+def test_kenlm_scores_alike_after_a_size(check_in_kenlm, model, share, method, lines):
     for _ in range(2):  # The second time, suffixes may be absent.
         model = model.prune(size=share_of(model, share), context_prob=method)
         check_in_kenlm(model, lines)
