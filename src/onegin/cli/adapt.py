@@ -43,9 +43,7 @@ def adapt(
 
     The new file holds MODEL too. Its caches begin empty at each file or record.
     """
-    if not tune:
-        options.refuse_reading_options("--tune")
-    held_out = reader(*tune) if tune else None
+    held_out = options.tuning_text(reader, tune)
     options.check_report(output, json)
     checked_format(output, inputs=files_of(path, held_out, tokenizer))
     model = adapting.adapt(

@@ -55,15 +55,9 @@ def demo(file: str | None, save_text: str | None, reader: Callable[..., FileCorp
         return
     if file is None:
         options.refuse_reading_options("FILE")
-    corpus = None if file is None else reader(file)
-    if corpus is not None and corpus.by:
-        raise OptionError("the demo needs sentences. Leave out --by, or use `onegin train`.")
-    sentences = builtin_text() if corpus is None else list(corpus)
-    if corpus is not None and len(sentences) < _HELD_BACK:
-        raise InputError(
-            f"{corpus.name}: the demo needs at least {_HELD_BACK} sentences, and this has "
-            f"{len(sentences)}. For running prose, add --split sentences."
-        )
+        sentences = builtin_text()
+    else:
+        sentences = _users_sentences(reader(file))
     held_back = sentences[_HELD_BACK - 1 :: _HELD_BACK]
     del sentences[_HELD_BACK - 1 :: _HELD_BACK]
     with warnings.catch_warnings(action="ignore"):
@@ -74,6 +68,18 @@ def demo(file: str | None, save_text: str | None, reader: Callable[..., FileCorp
     print("\nNow with your own text:\n")
     print("    onegin imitate book.txt --count 5")
     print("    onegin train book.txt -o book.onegin --tokenizer words")
+
+
+def _users_sentences(corpus: FileCorpus) -> list[str]:
+    if corpus.by:
+        raise OptionError("the demo needs sentences. Leave out --by, or use `onegin train`.")
+    sentences = list(corpus)
+    if len(sentences) < _HELD_BACK:
+        raise InputError(
+            f"{corpus.name}: the demo needs at least {_HELD_BACK} sentences, and this has "
+            f"{len(sentences)}. For running prose, add --split sentences."
+        )
+    return sentences
 
 
 def _save_builtin_text(path: str, inputs: list[str]) -> None:

@@ -50,9 +50,7 @@ def mix(
 ) -> None:
     """Interpolate MODELS linearly, into one model."""
     mixing.check_count(len(models))
-    if not tune:
-        options.refuse_reading_options("--tune")
-    held_out = reader(*tune) if tune else None
+    held_out = options.tuning_text(reader, tune)
     options.check_report(output, json)
     checked_format(output, format, FORMATS, files_of(*models, held_out, tokenizer))
     parts = [load(path, tokenizer=tokenizer, spell=spell) for path in models]

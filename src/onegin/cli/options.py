@@ -209,6 +209,14 @@ def refuse_reading_options(file_option: str) -> None:
         )
 
 
+def tuning_text(reader: Callable[..., FileCorpus], tune: tuple[str, ...]) -> FileCorpus | None:
+    """For a command that reads no text but that of `--tune`."""
+    if not tune:
+        refuse_reading_options("--tune")
+        return None
+    return reader(*tune)
+
+
 def with_reader(command: Callback) -> Callback:
     """Gives `reader`, which is `read` with the user's options; no paths mean standard input."""
 
